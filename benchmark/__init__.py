@@ -1,0 +1,1 @@
+"""What is measured: datasets, protocols, truth and accounts."""

@@ -1,0 +1,1 @@
+"""A user's file to a typed table, or to problems with line numbers."""

@@ -1,0 +1,1 @@
+"""Measuring: submissions, jobs, results and what may be shown of them."""

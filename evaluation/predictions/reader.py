@@ -1,0 +1,46 @@
+"""What every kind of prediction file has in common."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy.typing as npt
+import polars as pl
+
+from benchmark.datasets.truth import Trials
+
+# One answer per trial, in the order of the trials:
+#   regression      float64 (n,); NaN in the folds that the file leaves out
+#   verification    float64 (n,) similarities, so distances negated; -inf for FAIL
+#   classification  int64 (n,) places in `brief.classes`
+#   distribution    float64 (n, bins), each row summing to 1
+#   identification  float64 (n, subjects) similarities in the order of `brief.classes`; -inf for FAIL
+Values = npt.NDArray[Any]
+Polarity = Literal["similarity", "distance"]
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the submitter says about the file."""
+
+    column: str | None = None
+    polarity: Polarity | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    values: Values
+    # What was repaired or ignored in the file.
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How one task's files are read."""
+
+    # Whether scores can be similarities or distances.
+    has_polarity: bool
+    # Plain sentences that describe the expected file.
+    describe: Callable[[Trials], str]
+    # A valid file of seeded random answers.
+    sample: Callable[[Trials], pl.DataFrame]

@@ -1,0 +1,1 @@
+"""One module per task: aligned predictions and a truth to a result."""

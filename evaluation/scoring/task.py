@@ -1,0 +1,35 @@
+"""What a task declares. Nothing outside a task's module branches on its name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from benchmark.datasets.truth import Truth
+from evaluation.predictions.reader import Reader, Values
+from evaluation.scoring.result import Comparison, Result
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str
+    title: str
+    # One sentence that names the convention used, fit for a paper's methods section.
+    convention: str
+    higher_is_better: bool = True
+    # Shown as a percentage on pages; JSON always holds fractions.
+    rate: bool = False
+    # A column of the board. The others appear on a submission's own page.
+    headline: bool = True
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    metrics: tuple[Metric, ...]
+    reader: Reader
+    # The keys of the metrics that this truth can rank by, the default first.
+    rankable: Callable[[Truth], list[str]]
+    score: Callable[[Values, Truth], Result]
+    compare: Callable[[Values, Values, Truth], Comparison]
+
+    def metric(self, key: str) -> Metric:
+        return next(metric for metric in self.metrics if metric.key == key)

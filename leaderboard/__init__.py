@@ -1,0 +1,1 @@
+"""Showing: boards, report cards, plots and exports."""

@@ -1,12 +1,11 @@
 """A protocol's truth, and the part of it that participants are given."""
 
 import hashlib
-import io
 import json
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import numpy as np
 import numpy.typing as npt
@@ -92,7 +91,7 @@ class Truth:
     def where(self, rows: npt.NDArray[np.bool_]) -> Self:
         return replace(self, table=self.table.filter(pl.Series(rows)))
 
-    def write(self, file: io.BufferedIOBase) -> None:
+    def write(self, file: IO[bytes]) -> None:
         self.table.write_parquet(file, metadata={"brief": json.dumps(asdict(self.brief)), "format": "1"})
 
     @classmethod

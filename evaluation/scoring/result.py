@@ -88,7 +88,7 @@ class Result:
         def parsed(part: Json) -> Json:
             return part | {"metrics": figures_from_json(part["metrics"])}
 
-        nested = {
+        nested: Json = {
             "notes": tuple(fields["notes"]),
             "folds": tuple(Fold(**parsed(fold)) for fold in fields["folds"]),
             "slices": tuple(Slice(**parsed(part)) for part in fields["slices"]),

@@ -1,5 +1,6 @@
 """What is wrong with a user's file, and where."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -28,3 +29,21 @@ class Rejected(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+def quoted(text: object) -> str:
+    """A user's text for a message: short, on one line, with its telling end kept."""
+    whole = str(text)
+    short = whole if len(whole) <= 60 else f"{whole[:17]}...{whole[-40:]}"
+    return "`" + "".join(char if char.isprintable() and char != "`" else "?" for char in short) + "`"
+
+
+def listed(texts: Sequence[object], *, total: int | None = None) -> str:
+    """The first few, quoted, and how many more there are."""
+    shown = texts[:5]
+    more = (len(texts) if total is None else total) - len(shown)
+    return ", ".join(map(quoted, shown)) + (f" and {more:,} more" if more else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy.typing as npt
 import polars as pl
 
-from benchmark.datasets.truth import Trials
+from benchmark.datasets.truth import Trials, Truth
+from benchmark.tables.table import Table
 
 # One answer per trial, in the order of the trials:
 #   regression      float64 (n,); NaN in the folds that the file leaves out
@@ -44,3 +45,7 @@ class Reader:
     describe: Callable[[Trials], str]
     # A valid file of seeded random answers.
     sample: Callable[[Trials], pl.DataFrame]
+    # Sees no label, so whether it rejects a file tells nothing about the truth.
+    read: Callable[[Table, Trials, Options], Predictions]
+    # Rejects answers that the labels show to be a mistake. Only for open protocols.
+    vet: Callable[[Predictions, Truth], None]

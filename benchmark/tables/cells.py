@@ -1,0 +1,49 @@
+"""Cells to numbers, as programs and spreadsheets print them."""
+
+import polars as pl
+
+# What PyTorch, numpy and TensorFlow print after a value, inside its brackets.
+ANNOTATION = r",\s*(?:(?:device|dtype|grad_fn|requires_grad)=[^,()\n]*|shape=\([\d, ]*\))"
+WRAPPING = r"^(?:[A-Za-z][\w.]*\(|[\[('\s])+|[\])',\s]+$"
+
+
+def to_numbers(cells: pl.Series) -> pl.Series:
+    """Float64, with null for a cell that is empty or no number. `nan` and `inf` stay what they are."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if numbers.null_count() == cells.null_count():
+        return numbers
+    rest = (numbers.is_null() & cells.is_not_null()).arg_true()
+    bare = unwrapped(cells.gather(rest)).str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
+    return numbers.scatter(rest, bare.cast(pl.Float64, strict=False))
+
+
+def to_integers(cells: pl.Series) -> pl.Series:
+    """Int64, with null for a cell that is not exactly a whole number. `1.0e+00` is 1."""
+    if cells.dtype.is_integer():
+        return cells.cast(pl.Int64, strict=False)
+    if cells.dtype != pl.String:
+        return _whole(to_numbers(cells))
+    integers = cells.cast(pl.Int64, strict=False)
+    if integers.null_count() == cells.null_count():
+        return integers
+    return integers.fill_null(_whole(to_numbers(cells)))
+
+
+def to_booleans(cells: pl.Series) -> pl.Series:
+    """1 and 0 (or -1), true and false, yes and no; null for anything else."""
+    flags = to_numbers(cells).replace_strict({1.0: True, 0.0: False, -1.0: False}, default=None)
+    if cells.dtype != pl.String or not flags.has_nulls():
+        return flags
+    words = {"true": True, "yes": True, "false": False, "no": False}
+    return flags.fill_null(unwrapped(cells).str.to_lowercase().replace_strict(words, default=None))
+
+
+def unwrapped(cells: pl.Series) -> pl.Series:
+    """`3.2` from `[3.2]`, `np.float32(3.2)` or `tensor([3.2], device='cuda:0')`."""
+    return cells.str.replace_all(ANNOTATION, "").str.replace_all(WRAPPING, "")
+
+
+def _whole(numbers: pl.Series) -> pl.Series:
+    # From 2**53 on, a float no longer tells neighbouring ids apart.
+    exact = (numbers == numbers.floor()) & (numbers.abs() < 2**53)
+    return numbers.set(~exact, None).cast(pl.Int64)

@@ -1,0 +1,26 @@
+"""The kinds of dataset. Each is a module with `read(sources, options) -> DatasetSpec`."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from benchmark.datasets.sources import find_sources
+from benchmark.tables.problems import Problem, Rejected
+
+if TYPE_CHECKING:
+    from benchmark.datasets.spec import DatasetSpec, ImportOptions
+
+KINDS = {
+    "scut-fbp5500": "benchmark.datasets.scut.protocols",
+    "lfw": "benchmark.datasets.lfw",
+    "qlfw": "benchmark.datasets.qlfw",
+}
+
+
+def read_dataset(kind: str, paths: Sequence[Path], options: "ImportOptions") -> "DatasetSpec":
+    """Every protocol whose files are among `paths`, each a file, a folder or a zip."""
+    if kind not in KINDS:
+        raise Rejected(Problem(f"`{kind}` is not a kind of dataset. The kinds are {', '.join(KINDS)}."))
+    spec: DatasetSpec = import_module(KINDS[kind]).read(find_sources(paths), options)
+    return spec

@@ -1,0 +1,1 @@
+"""SCUT-FBP5500: facial beauty ratings."""

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,4 +11,19 @@ def data():
     folder = os.environ.get("FACEBENCH_TEST_DATA")
     if not folder:
         pytest.skip("FACEBENCH_TEST_DATA names no folder of real files")
-    return Path(folder)
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program that is no Python package. Without it a test is skipped, which under CI is a failure."""
+    # Debian keeps PostgreSQL's server programs off the path.
+    path = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
+
+    def find(name):
+        found = shutil.which(name, path=path)
+        if not found:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return found
+
+    return find

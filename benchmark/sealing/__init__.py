@@ -1,0 +1,1 @@
+"""Blind lists, the split, the leak audit and the participants' package. No Django."""

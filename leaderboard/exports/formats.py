@@ -1,0 +1,64 @@
+"""The formats of a sheet. CSV and JSON hold fractions, unrounded; Markdown and LaTeX are for readers."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from leaderboard.exports import latex, markdown
+from leaderboard.exports.spreadsheet import csv_text
+from leaderboard.exports.table import Cell, Measure, PValue, Sheet
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    media_type: str
+    write: Callable[[Sheet], str]
+
+
+def write_csv(sheet: Sheet) -> str:
+    """A figure's interval, standard error and weakness get columns where any row has them."""
+    columns: list[list[object]] = []
+    for place, key in enumerate(sheet.keys):
+        cells = [row[place] for row in sheet.rows]
+        parts = [_parts(cell) for cell in cells]
+        for ending in ("", "_ci_low", "_ci_high", "_se", "_weak"):
+            values = [part.get(ending) for part in parts]
+            if not ending or any(value is not None for value in values):
+                columns.append([key + ending, *values])
+    return csv_text(zip(*columns, strict=True))
+
+
+def _parts(cell: Cell) -> dict[str, object]:
+    if not isinstance(cell, Measure):
+        return {"": _plain(cell)}
+    figure = cell.figure
+    low, high = figure.ci or (None, None)
+    return {
+        "": figure.value,
+        "_ci_low": low,
+        "_ci_high": high,
+        "_se": figure.se,
+        "_weak": figure.weak or None,
+    }
+
+
+def write_json(sheet: Sheet) -> str:
+    keys = sheet.keys
+    rows = [list(map(_plain, row)) for row in sheet.rows]
+    fields = {"title": sheet.title, "columns": keys, "rows": rows, "footnote": sheet.footnote}
+    return json.dumps(fields, ensure_ascii=False) + "\n"
+
+
+def _plain(cell: Cell) -> object:
+    if isinstance(cell, Measure):
+        return {"metric": cell.metric.key} | cell.figure.to_json()
+    return cell.value if isinstance(cell, PValue) else cell
+
+
+FORMATS = {
+    "csv": Format(".csv", "text/csv; charset=utf-8", write_csv),
+    "json": Format(".json", "application/json", write_json),
+    "md": Format(".md", "text/markdown; charset=utf-8", markdown.write),
+    "tex": Format(".tex", "application/x-tex; charset=utf-8", latex.write),
+}

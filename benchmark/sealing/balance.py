@@ -16,13 +16,18 @@ BUNDLES = 2048
 RATING_BANDS = 10
 
 
+def ratings(truth: Truth) -> pl.Series | None:
+    """Each trial's rating, or its distribution's mean bin. None where the labels are classes."""
+    labels = truth.table["label"]
+    if labels.dtype == pl.Array:
+        return pl.Series(labels.to_numpy() @ np.arange(len(truth.brief.classes)))
+    return labels if labels.dtype.is_float() else None
+
+
 def cells(truth: Truth) -> list[Numbers]:
     """The ways to sort trials into kinds: all together, by label, and by label within fold and role."""
-    table, labels = truth.table, truth.table["label"]
-    if truth.brief.task == "distribution":
-        labels = pl.Series(labels.to_numpy() @ np.arange(len(truth.brief.classes)))
-    if labels.dtype.is_float():
-        labels = (labels.rank("min").cast(pl.Int64) - 1) * RATING_BANDS // len(labels)
+    table, rated = truth.table, ratings(truth)
+    labels = table["label"] if rated is None else (rated.rank("min") - 1) * RATING_BANDS // len(rated)
     parts = pl.DataFrame(
         {"label": labels, **{name: table[name] for name in ("fold", "role") if name in table}}
     )
@@ -33,16 +38,16 @@ def cells(truth: Truth) -> list[Numbers]:
 def draw_public(
     groups: Numbers, secrets: Words, kinds: list[Numbers], *, leaning: npt.NDArray[np.float64]
 ) -> Rows:
-    """Which rows are public. A group that leans above 0 is public, below 0 private; the rest are drawn."""
+    """Which rows are public. A row that leans above 0 is public, below 0 private; the rest are drawn."""
     from scipy.sparse import coo_array, hstack
 
-    words = np.zeros(len(leaning), np.uint64)
+    words = np.zeros(int(groups.max()) + 1, np.uint64)
     np.add.at(words, groups, secrets)
     bundle_of = np.empty(len(words), np.int32)
     bundle_of[np.argsort(words)] = np.arange(len(words)) * BUNDLES // len(words)
-    # Two more bundles hold what is settled.
-    bundle_of[leaning > 0], bundle_of[leaning < 0] = BUNDLES, BUNDLES + 1
     bundles = bundle_of[groups]
+    # Two more bundles hold what is settled.
+    bundles[leaning > 0], bundles[leaning < 0] = BUNDLES, BUNDLES + 1
     counts = hstack(
         [
             coo_array((np.ones(len(kind)), (bundles, kind)), shape=(BUNDLES + 2, int(kind.max()) + 1)).tocsr()

@@ -9,12 +9,10 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import polars as pl
 
-from benchmark.sealing.names import IMAGE_SUFFIX
+from benchmark.sealing.names import ISSUED_IMAGE
 from benchmark.tables.problems import Problem, Rejected
 
 MAP = "secret-image-names.csv"
-# A kit travels, so nothing in it may name a place outside the package.
-ISSUED = rf"^i[0-9a-f]{{16}}\{IMAGE_SUFFIX}$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +40,11 @@ class Kit:
                 lists = {path: archive.read(path) for path in archive.namelist() if path != MAP}
         except (BadZipFile, KeyError, zlib.error, pl.exceptions.PolarsError) as error:
             raise foreign from error
+        # A kit travels, so nothing in it may name a place outside the package.
         paths = pl.Series(list(lists), dtype=pl.String).str.contains(r"^[\w-]+/[\w-]+\.csv$")
-        if not (paths.all() and images.drop_nulls()["issued"].str.contains(ISSUED).sum() == len(images)):
+        if not (
+            paths.all() and images.drop_nulls()["issued"].str.contains(ISSUED_IMAGE).sum() == len(images)
+        ):
             raise foreign
         return cls(images, lists)
 

@@ -16,6 +16,7 @@ Places = npt.NDArray[np.int32]
 SOURCE = "source_"
 # Every image is released in one format, so that no extension tells a camera or a collection.
 IMAGE_SUFFIX = ".png"
+ISSUED_IMAGE = r"^i[0-9a-f]{16}\.png$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +46,7 @@ class Names:
         return cls(own, opaque, shuffle, draw, keep)
 
     def places(self, column: pl.Series) -> Places:
-        places = pl.int_range(len(self.own), dtype=pl.Int32, eager=True)
-        return column.cast(pl.String).replace_strict(self.own, places, return_dtype=pl.Int32).to_numpy()
+        return places_in(self.own, column)
 
     def issue(self, column: pl.Series) -> pl.Series:
         """The column under the names that participants get."""
@@ -59,6 +59,11 @@ class Names:
 def distinct(columns: Iterable[pl.Series]) -> pl.Series:
     parts = [column.drop_nulls().unique().cast(pl.String) for column in columns]
     return pl.concat([pl.Series(dtype=pl.String), *parts]).unique()
+
+
+def places_in(names: pl.Series, column: pl.Series) -> Places:
+    places = pl.int_range(len(names), dtype=pl.Int32, eager=True)
+    return column.cast(pl.String).replace_strict(names, places, return_dtype=pl.Int32).to_numpy()
 
 
 def image_columns(table: pl.DataFrame) -> list[str]:

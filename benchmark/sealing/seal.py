@@ -53,11 +53,11 @@ def seal(spec: DatasetSpec, *, key: bytes, keep_ids: bool, previous: Mapping[str
         truths[slug] = blind(truth, images, subjects, keep_ids=keep, previous=previous.get(slug))
     truths = divide(truths, images, subjects)
     for slug, truth in truths.items():
-        if cause := unscorable(truth):
+        if lack := unscorable(truth):
             remedy = (
                 "Each split is scored from its own rows: add trials, or set a `split` column that has them."
             )
-            raise Rejected(Problem(f"{slug}: {cause}. {remedy}"))
+            raise Rejected(Problem(f"{slug}: {lack}. {remedy}"))
     notes += split_remarks(truths, previous)
 
     sealed = tuple(
@@ -116,7 +116,7 @@ def _images(tables: Iterable[pl.DataFrame]) -> Iterator[pl.Series]:
 
 def _kit(protocols: Sequence[ProtocolSpec], images: Names) -> Kit:
     names = pl.DataFrame({"source": images.own, "issued": images.opaque + IMAGE_SUFFIX}).sort("source")
-    lists = {}
+    lists: dict[str, bytes] = {}
     for protocol in protocols:
         tables = {"trials.csv": protocol.truth.trials(sealed=True).table, **protocol.materials}
         lists |= {f"{protocol.slug}/{name}": csv(table) for name, table in tables.items()}

@@ -8,7 +8,7 @@ import numpy.typing as npt
 import polars as pl
 
 from benchmark.datasets.truth import Truth
-from benchmark.sealing.balance import PUBLIC_SHARE, Numbers, Rows, cells, draw_public
+from benchmark.sealing.balance import PUBLIC_SHARE, Numbers, cells, draw_public
 from benchmark.sealing.names import SOURCE, Names, Places, Words, image_columns, subject_columns
 from benchmark.sealing.scorable import unscorable
 
@@ -36,18 +36,28 @@ def divide(truths: Mapping[str, Truth], images: Names, subjects: Names) -> dict[
     waiting = [slug for slug, truth in truths.items() if truth.table["split"].has_nulls()]
     joint = _components(list(links.values()), size) if waiting and len(truths) > 1 else None
     for slug in waiting:
-        truth, settled = truths[slug], truths[slug].table["split"]
         siblings = [(links[other], _votes(divided[other])) for other in truths if other != slug]
-        kinds, own = cells(truth), _votes(truth)
-        for groups, votes in _groupings(links[slug], siblings, joint, size):
-            leaning = np.bincount(groups, own)
-            leaning = np.where(leaning, leaning, np.bincount(groups, votes))
-            public = pl.Series(draw_public(groups, links[slug].secrets, kinds, leaning=leaning))
-            split = pl.coalesce(settled, public.replace_strict({True: "public", False: "private"}))
-            divided[slug] = replace(truth, table=truth.table.with_columns(split=split))
-            if _fair(divided[slug]) and not unscorable(divided[slug]):
-                break
+        divided[slug] = _drawn(
+            truths[slug], links[slug].secrets, _groupings(links[slug], siblings, joint, size)
+        )
     return divided
+
+
+def _drawn(truth: Truth, secrets: Words, groupings: Iterator[tuple[Numbers, Votes]]) -> Truth:
+    """The split from the first grouping that gives a good one, else from the last."""
+    own = _votes(truth)
+    unsettled = np.flatnonzero(own == 0)
+    kinds = cells(truth.where(own == 0))
+    for groups, votes in groupings:
+        settled, followed = np.bincount(groups, own), np.bincount(groups, votes)
+        leaning = np.where(settled, settled, followed).astype(float)[groups[unsettled]]
+        public = draw_public(_dense(groups[unsettled]), secrets[unsettled], kinds, leaning=leaning)
+        sides = pl.Series(["private", "public"]).gather(public.astype(np.uint8))
+        split = truth.table["split"].clone().scatter(unsettled, sides)
+        drawn = replace(truth, table=truth.table.with_columns(split))
+        if (own.any() or _fair(drawn)) and not unscorable(drawn):
+            break
+    return drawn
 
 
 def _links(truth: Truth, images: Names, subjects: Names) -> Links:
@@ -73,8 +83,8 @@ def _groupings(
         by_node += sum(np.bincount(nodes, votes, size) for nodes in sibling.nodes)
     by_row = np.add.reduce([np.sign(by_node)[nodes] for nodes in links.nodes])
     if joint is not None:
-        yield _dense(joint[first]), by_row
-    connected = _dense(_components([links], size)[first])
+        yield joint[first], by_row
+    connected = _components([links], size)[first]
     if by_row.any():
         yield connected, by_row
     yield connected, silent
@@ -85,8 +95,8 @@ def _groupings(
 
 
 def _same_trials(links: Links, sibling: Links, votes: Votes) -> Votes:
-    public: Rows = np.isin(links.secrets, sibling.secrets[votes > 0])
-    return public.astype(float) - np.isin(links.secrets, sibling.secrets[votes < 0])
+    public, private = (np.isin(links.secrets, sibling.secrets[side]) for side in (votes > 0, votes < 0))
+    return np.select([public, private], [1.0, -1.0])
 
 
 def _components(lists: list[Links], size: int) -> Numbers:
@@ -100,7 +110,7 @@ def _components(lists: list[Links], size: int) -> Numbers:
 
 
 def _dense(values: Numbers) -> Numbers:
-    return pl.Series(values).rank("dense").to_numpy() - 1
+    return (pl.Series(values).rank("dense") - 1).to_numpy()
 
 
 def _fair(truth: Truth) -> bool:

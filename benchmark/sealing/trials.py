@@ -31,8 +31,7 @@ def blind(truth: Truth, images: Names, subjects: Names, *, keep_ids: bool, previ
         table = table.with_columns(id=spell("t", mix(mix(word + repeat) ^ word)))
     if truth.brief.gallery:
         table = table.with_columns(subjects.issue(table["label"]), pl.col("label").name.prefix(SOURCE))
-    if "split" not in table:
-        table = table.with_columns(split=pl.lit(None, pl.String))
+    table = table.with_columns(split=_own_split(table))
     if previous:
         table = _inherit(table, previous.table)
     return Truth(_blind_brief(truth.brief, images, subjects), table.sort("word", "id").drop("word"))
@@ -42,6 +41,15 @@ def numbered_by_row(table: pl.DataFrame) -> bool:
     """Whether each id is no more than its row's number, as 1 or p0001 is."""
     numbers = table["id"].cast(pl.String).str.extract(r"^\D*(\d+)$").cast(pl.Int64, strict=False)
     return not numbers.has_nulls() and bool((numbers.diff() == 1).all())
+
+
+def _own_split(table: pl.DataFrame) -> pl.Expr:
+    if "split" not in table:
+        return pl.lit(None, pl.String)
+    # Organisers split their test rows, but each side fits its threshold on training rows of its own.
+    if "role" in table and table.filter(role="train")["split"].n_unique() == 1:
+        return pl.when(role="test").then("split")
+    return pl.col("split")
 
 
 def _joined(words: list[Words]) -> Words:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from benchmark.datasets.sources import Source
-from benchmark.tables.problems import Problem, Rejected
-from benchmark.tables.text import decode
+from benchmark.tables.problems import Rejected
 
 # A line's number, from 1, and its fields.
 Line = tuple[int, list[str]]
@@ -14,18 +13,6 @@ T = TypeVar("T")
 
 SEPARATORS = str.maketrans(',;"|', "    ")
 MOST_HEADING_LINES = 10
-
-
-def read_text(source: Source) -> str:
-    content = source.read()
-    try:
-        return decode(content)
-    except Rejected as error:
-        raise in_file(source, error) from error
-
-
-def in_file(source: Source, error: Rejected) -> Rejected:
-    return Rejected(*(Problem(problem.message, problem.line, source.path) for problem in error.problems))
 
 
 def split_lines(source: Source, text: str, *, start: str) -> list[Line]:

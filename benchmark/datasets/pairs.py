@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from benchmark.datasets.lists import Line, malformed, read_one, read_text, split_lines
+from benchmark.datasets.lists import Line, malformed, read_one, split_lines
 from benchmark.datasets.sources import Source
 
 # A count line, or a name and an image.
@@ -43,7 +43,9 @@ class PairReader:
         folds = read_one(copies, self._folds)
         if folds is None:
             return None
-        return pl.concat(_table(pairs, fold=pl.lit(fold, pl.Int16)) for fold, pairs in enumerate(folds, 1))
+        return pl.concat(
+            pair_table(pairs, fold=pl.lit(fold, pl.Int16)) for fold, pairs in enumerate(folds, 1)
+        )
 
     def view1(self, train: Sequence[Source], test: Sequence[Source]) -> pl.DataFrame | None:
         if not (train and test):
@@ -53,7 +55,7 @@ class PairReader:
             )
             return None
         return pl.concat(
-            _table(read_one(copies, self._half) or [], role=pl.lit(role))
+            pair_table(read_one(copies, self._half) or [], role=pl.lit(role))
             for role, copies in {"train": train, "test": test}.items()
         )
 
@@ -110,7 +112,7 @@ class PairReader:
 
     def _read(self, source: Source) -> tuple[list[int], list[Line], list[Pair]]:
         """The numbers of the count line, if there is one, and the pairs with their lines."""
-        lines = split_lines(source, read_text(source), start=START)
+        lines = split_lines(source, source.text(), start=START)
         counted = len(lines[0][1]) < 3 and all(map(str.isdecimal, lines[0][1]))
         counts = list(map(int, lines.pop(0)[1])) if counted else []
         if not lines:
@@ -139,6 +141,6 @@ def _even(matched: list[bool], each: int) -> bool:
     return all(sum(matched[at : at + 2 * each]) == each for at in range(0, len(matched), 2 * each))
 
 
-def _table(pairs: list[Pair], **part: pl.Expr) -> pl.DataFrame:
-    columns = dict(zip(Pair._fields, zip(*pairs, strict=True), strict=True))
-    return pl.DataFrame(columns).with_columns(label=pl.col("subject_a") == pl.col("subject_b"), **part)
+def pair_table(pairs: Sequence[Pair], **columns: pl.Expr) -> pl.DataFrame:
+    table = pl.DataFrame(dict(zip(Pair._fields, zip(*pairs, strict=True), strict=True)))
+    return table.with_columns(label=pl.col("subject_a") == pl.col("subject_b"), **columns)

@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from benchmark.datasets.lists import malformed, read_one, read_text, split_lines
+from benchmark.datasets.lists import malformed, read_one, split_lines
 from benchmark.datasets.sources import Source
 
 # A set's people, each with the number of their images.
@@ -39,7 +39,7 @@ def _materials(column: str, sets: dict[str, People] | dict[int, People]) -> dict
 def _sets(source: Source, *, elsewhere: dict[str, str]) -> list[People]:
     # Where each name has stood already: on which line, or in which other file.
     taken: dict[str, str | int] = dict(elsewhere)
-    lines = split_lines(source, read_text(source), start=r"\d+( \d+)?$")
+    lines = split_lines(source, source.text(), start=r"\d+( \d+)?$")
     # Each set's line and promised size. A list of several sets first gives their number.
     promises: list[tuple[int, int]] = []
     sets: list[People] = []

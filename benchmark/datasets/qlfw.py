@@ -7,7 +7,6 @@ from dataclasses import replace
 import polars as pl
 
 from benchmark.datasets.columns import slice_column
-from benchmark.datasets.lists import read_text
 from benchmark.datasets.pairs import Dialect, PairReader
 from benchmark.datasets.sources import Source, matching, not_found
 from benchmark.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
@@ -74,7 +73,7 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
 
 def _list_of(source: Source) -> str:
     """Which of the six lists a file is, by the images in it."""
-    codes = set(re.findall(rf"\d_({'|'.join(IMPAIRMENTS)})_\d", read_text(source).lower()))
+    codes = set(re.findall(rf"\d_({'|'.join(IMPAIRMENTS)})_\d", source.text().lower()))
     return codes.pop() if len(codes) == 1 else "al"
 
 

@@ -5,7 +5,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from benchmark.datasets.sources import find_sources
 from benchmark.tables.problems import Problem, Rejected
 
 if TYPE_CHECKING:
@@ -15,6 +14,11 @@ KINDS = {
     "scut-fbp5500": "benchmark.datasets.scut.protocols",
     "lfw": "benchmark.datasets.lfw",
     "qlfw": "benchmark.datasets.qlfw",
+    "calfw": "benchmark.datasets.calfw",
+    "fgnet": "benchmark.datasets.fgnet",
+    "mirror": "benchmark.datasets.mirror",
+    "ijb": "benchmark.datasets.ijb",
+    "table": "benchmark.datasets.table.protocol",
 }
 
 
@@ -22,5 +26,8 @@ def read_dataset(kind: str, paths: Sequence[Path], options: "ImportOptions") -> 
     """Every protocol whose files are among `paths`, each a file, a folder or a zip."""
     if kind not in KINDS:
         raise Rejected(Problem(f"`{kind}` is not a kind of dataset. The kinds are {', '.join(KINDS)}."))
+    # Listing the kinds, as the command line's help does, should not load polars.
+    from benchmark.datasets.sources import find_sources
+
     spec: DatasetSpec = import_module(KINDS[kind]).read(find_sources(paths), options)
     return spec

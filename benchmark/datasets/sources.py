@@ -3,17 +3,20 @@
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
+from benchmark.tables.limits import MB, ROOMY, megabytes
 from benchmark.tables.problems import Problem, Rejected
+from benchmark.tables.table import Table
+from benchmark.tables.text import decode
 
-MEGABYTE = 2**20
+LIST_BYTES = 32 * MB
 # Download sites wrap an author's zip in one of their own.
 ZIP_DEPTH = 2
 # zipfile raises RuntimeError for an encrypted member and for a compression that it lacks.
@@ -22,9 +25,11 @@ UNREADABLE = (OSError, EOFError, RuntimeError, BadZipFile, zlib.error)
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    # From the named path's last part down, with forward slashes; a zip counts as a folder.
+    # For messages: from the named path's last part down, with forward slashes. A zip counts as a folder.
     path: str
-    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    location: str
+    # The way into the zip at `location`, and into a zip inside that.
+    members: tuple[str, ...] = ()
     # True for a file that was named itself, rather than found in a folder or a zip.
     named: bool = False
 
@@ -35,15 +40,45 @@ class Source:
     def rejected(self, message: str, line: int | None = None) -> Rejected:
         return Rejected(Problem(message, line, self.path))
 
-    def read(self, *, limit: int = 32 * MEGABYTE) -> bytes:
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Gives this file's name to the problems raised inside."""
         try:
-            with self.open() as file:
-                content = file.read(limit + 1)
+            yield
+        except Rejected as error:
+            raise Rejected(*(replace(problem, file=self.path) for problem in error.problems)) from error
         except UNREADABLE as error:
-            raise self.rejected(f"The file cannot be read ({_cause(error)}). Copy it again.") from error
-        if len(content) > limit:
-            raise self.rejected(f"The file is over {limit // MEGABYTE:,} MB, too large for such a list.")
-        return content
+            cause = getattr(error, "strerror", None) or error
+            raise self.rejected(f"The file cannot be read ({cause}). Copy or download it again.") from error
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with self.blamed(), ExitStack() as stack:
+            file: IO[bytes] = stack.enter_context(Path(self.location).open("rb"))
+            for member in self.members:
+                file = stack.enter_context(stack.enter_context(ZipFile(file)).open(member))
+            yield file
+
+    def text(self) -> str:
+        with self.open() as file:
+            return decode(b"".join(self._chunks(file, LIST_BYTES)))
+
+    def table(self, *, sheets: tuple[str, ...] = ()) -> Table:
+        # Most datasets have no table, and need not wait for the table reader to load.
+        from benchmark.tables.read import read_table
+
+        with self.open() as file, TemporaryDirectory() as folder:
+            path = Path(folder, "table") if self.members else Path(self.location)
+            if self.members:
+                with path.open("wb") as copy:
+                    copy.writelines(self._chunks(file, ROOMY.upload_bytes))
+            return read_table(path, name=self.name, limits=ROOMY, sheets=sheets)
+
+    def _chunks(self, file: IO[bytes], limit: int) -> Iterator[bytes]:
+        while chunk := file.read(MB):
+            if file.tell() > limit:
+                raise self.rejected(f"The file is over {megabytes(limit)}, too large for such a list.")
+            yield chunk
 
 
 def find_sources(paths: Sequence[Path]) -> list[Source]:
@@ -52,8 +87,8 @@ def find_sources(paths: Sequence[Path]) -> list[Source]:
     for path in dict.fromkeys(path.absolute() for path in paths):
         if path.is_dir():
             found += _in_folder(path.resolve())
-        elif path.exists():
-            found += _unzipped(Source(path.name, partial(path.open, "rb"), named=True))
+        elif path.is_file():
+            found += _unzipped(Source(path.name, str(path), named=True))
         else:
             raise Rejected(Problem("There is no such file or folder.", file=path.name))
     return sorted(found, key=lambda source: source.path)
@@ -63,6 +98,16 @@ def matching(sources: Sequence[Source], pattern: str) -> list[Source]:
     """The files whose whole name matches, in any letter case."""
     matches = re.compile(pattern, re.IGNORECASE).fullmatch
     return [source for source in sources if matches(source.name)]
+
+
+def only_one(sources: Sequence[Source], pattern: str, wanted: str) -> Source:
+    """The one file of a dataset that has one: under any name if it was named itself or stands alone."""
+    found = [source for source in sources if source.named] or matching(sources, pattern)
+    if len(found) > 1:
+        raise Rejected(Problem(f"Found {some([source.path for source in found])}. Name only one of them."))
+    if not found and len(sources) != 1:
+        raise not_found(sources, wanted)
+    return (found or sources)[0]
 
 
 def not_found(sources: Sequence[Source], wanted: str) -> Rejected:
@@ -76,40 +121,27 @@ def some(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + rest
 
 
+def is_hidden(path: str) -> bool:
+    """True for what macOS, Office and version control leave beside a user's files."""
+    return re.search(r"(^|/)(\.[^./]|~\$|__MACOSX)", path) is not None
+
+
 def _in_folder(root: Path) -> Iterator[Source]:
     for folder, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if not _hidden(name)]
+        folders[:] = [name for name in folders if not is_hidden(name)]
         prefix = Path(folder).relative_to(root.parent).as_posix()
         for name in names:
-            if not _hidden(name):
-                yield from _unzipped(Source(f"{prefix}/{name}", partial(open, f"{folder}/{name}", "rb")))
+            if not is_hidden(name):
+                yield from _unzipped(Source(f"{prefix}/{name}", f"{folder}/{name}"))
 
 
-def _unzipped(source: Source, depth: int = ZIP_DEPTH) -> Iterator[Source]:
-    if not depth or not source.path.lower().endswith(".zip"):
+def _unzipped(source: Source) -> Iterator[Source]:
+    if len(source.members) == ZIP_DEPTH or not source.path.lower().endswith(".zip"):
         yield source
         return
-    try:
-        with source.open() as file, ZipFile(file) as archive:
-            members = archive.namelist()
-    except UNREADABLE as error:
-        raise source.rejected(f"The zip cannot be read ({_cause(error)}). Download it again.") from error
+    with source.open() as file, ZipFile(file) as archive:
+        members = archive.namelist()
     for member in members:
-        parts = member.replace("\\", "/").removeprefix("./").split("/")
-        if parts[-1] and not any(map(_hidden, parts)):
-            inner = Source("/".join([source.path, *parts]), partial(_open_member, source, member))
-            yield from _unzipped(inner, depth - 1)
-
-
-@contextmanager
-def _open_member(source: Source, member: str) -> Iterator[IO[bytes]]:
-    with source.open() as file, ZipFile(file) as archive, archive.open(member) as inner:
-        yield inner
-
-
-def _hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name == "__MACOSX"
-
-
-def _cause(error: Exception) -> str:
-    return getattr(error, "strerror", None) or str(error)
+        path = member.replace("\\", "/")
+        if not (path.endswith("/") or is_hidden(path)):
+            yield from _unzipped(Source(f"{source.path}/{path}", source.location, (*source.members, member)))

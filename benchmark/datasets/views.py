@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from benchmark.datasets.columns import pair_ids
+from benchmark.datasets.columns import pair_truth
 from benchmark.datasets.pairs import PairReader
 from benchmark.datasets.people import view1_people, view2_people
 from benchmark.datasets.sources import Source, matching
 from benchmark.datasets.spec import ProtocolSpec
-from benchmark.datasets.truth import Brief, Truth
 
 VIEW2 = (
     "Say how alike the two faces of each pair are. Each fold is judged at a threshold fitted on the "
@@ -47,5 +46,6 @@ def read_views(
 def _protocol(
     slug: str, title: str, description: str, table: pl.DataFrame, materials: dict[str, pl.DataFrame]
 ) -> ProtocolSpec:
-    truth = Truth(Brief("verification"), table.select(pair_ids(), pl.all()))
-    return ProtocolSpec(slug, title, description, truth, training_settings=True, materials=materials)
+    return ProtocolSpec(
+        slug, title, description, pair_truth(table), training_settings=True, materials=materials
+    )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from benchmark.datasets.lists import malformed, read_one, read_text, split_lines
+from benchmark.datasets.lists import malformed, read_one, split_lines
 from benchmark.datasets.sources import Source, matching, not_found, some
 from benchmark.tables.problems import Problem, Rejected
 
@@ -68,7 +68,7 @@ def read_labels(sources: Sequence[Source]) -> Labels:
 def _read(source: Source, parsed: dict[tuple[str, ...], tuple[str, float]]) -> _List:
     lines: dict[str, int] = {}
     ratings = []
-    for line in split_lines(source, DECIMAL_COMMA.sub(".", read_text(source)), start=rf"{NAME}( |$)"):
+    for line in split_lines(source, DECIMAL_COMMA.sub(".", source.text()), start=rf"{NAME}( |$)"):
         number, fields = line[0], tuple(line[1])
         if not (row := parsed.get(fields)):
             image = image_name(fields[0])

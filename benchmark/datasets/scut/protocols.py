@@ -7,8 +7,9 @@ import polars as pl
 
 from benchmark.datasets.columns import dealt, shuffled, slice_column
 from benchmark.datasets.scut.labels import FOLDS, HIGHEST, LOWEST, OLDER_NAMES, Labels, read_labels
+from benchmark.datasets.scut.ratings import read_distributions
 from benchmark.datasets.scut.reported import REPORTED
-from benchmark.datasets.sources import Source
+from benchmark.datasets.sources import Source, matching
 from benchmark.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from benchmark.datasets.truth import Brief, Truth
 
@@ -34,6 +35,11 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
     notes: list[str] = []
     cv5 = list(_cv5(labels))
     protocols = [*cv5, *_split(labels), *_cv10(labels), *map(_classes, cv5)]
+    if ratings := matching(sources, r"All_Ratings\.(xlsx|csv)"):
+        if cv5:
+            protocols.append(_distribution(cv5[0], ratings[0], notes))
+        else:
+            notes.append(f"{ratings[0].name} was left out: cv5-distribution needs the five folds too.")
     return DatasetSpec(
         title="SCUT-FBP5500",
         description="Frontal faces of Asian and Caucasian women and men, each rated for beauty from 1 to 5. "
@@ -91,6 +97,14 @@ def _classes(cv5: ProtocolSpec) -> ProtocolSpec:
     table = cv5.truth.table.with_columns((pl.col("label") + 0.5).floor().cast(pl.Int8).cast(pl.String))
     description = f"The mean rating rounded half up, 1 to 5, on the authors' five folds. {HELD_OUT}"
     return ProtocolSpec("cv5-classes", "5 folds, rating classes", description, Truth(brief, table), own=True)
+
+
+def _distribution(cv5: ProtocolSpec, ratings: Source, notes: list[str]) -> ProtocolSpec:
+    brief = Brief("distribution", classes=GRADES, ordered=True, aliases=ALIASES)
+    table = cv5.truth.table.with_columns(label=read_distributions(ratings, cv5.truth.table, notes))
+    description = f"The share of raters who gave each rating, on the authors' five folds. {HELD_OUT}"
+    title = "5 folds, rating distributions"
+    return ProtocolSpec("cv5-distribution", title, description, Truth(brief, table), own=True)
 
 
 def _rows(labels: Labels, images: list[str], folds: dict[str, int] | None = None) -> pl.DataFrame:

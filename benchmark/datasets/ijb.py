@@ -1,0 +1,50 @@
+"""The 1:1 verification lists of IJB-B and IJB-C."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from benchmark.datasets.cells import reject_cells
+from benchmark.datasets.columns import VERIFICATION
+from benchmark.datasets.sources import Source, only_one
+from benchmark.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
+from benchmark.datasets.truth import Truth
+from benchmark.tables.cells import to_booleans, to_integers
+
+RELEASES = {
+    "ijbb": ("IJB-B", "C. Whitelam et al. IARPA Janus Benchmark-B Face Dataset. CVPR Workshops, 2017."),
+    "ijbc": ("IJB-C", "B. Maze et al. IARPA Janus Benchmark-C: Face Dataset and Protocol. ICB, 2018."),
+}
+DESCRIPTION = "Say how alike the two templates of each pair are: one score for each line of the list."
+
+
+def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
+    source = only_one(sources, r".*template_pair_label\..*", "ijbb_ or ijbc_template_pair_label.txt")
+    table = source.table()
+    if table.frame.width != 3:
+        raise source.rejected(f"Expected `template1 template2 label`, but found {table.frame.width} columns.")
+    first, second, labels = table.frame
+    pairs = pl.DataFrame(
+        {
+            "image_a": to_integers(first).cast(pl.UInt32, strict=False),
+            "image_b": to_integers(second).cast(pl.UInt32, strict=False),
+            "label": to_booleans(labels),
+        }
+    )
+    with source.blamed():
+        for cells, values, wanted in zip(table.frame, pairs, ["a template"] * 2 + ["1 or 0"], strict=True):
+            reject_cells(table, cells.name, values.is_null(), f"is not {wanted}")
+    if pairs["label"].all() or not pairs["label"].any():
+        raise source.rejected("The list needs both genuine (1) and impostor (0) pairs. Download it again.")
+    truth = Truth(VERIFICATION, pairs.with_row_index("id"))
+    title, citation = RELEASES.get(source.name[:4].lower(), ("IJB", ""))
+    return DatasetSpec(
+        title=title,
+        description="IARPA Janus Benchmark: verification of templates, each several images and video frames "
+        "of one person, at very low false accept rates.",
+        protocols=(ProtocolSpec("verification", "1:1 verification", DESCRIPTION, truth),),
+        default="verification",
+        citation=citation,
+        terms="Under the licence that comes with the dataset, for which each user applies.",
+        notes=table.notes,
+    )

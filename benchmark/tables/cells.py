@@ -13,7 +13,9 @@ def to_numbers(cells: pl.Series) -> pl.Series:
     if numbers.null_count() == cells.null_count():
         return numbers
     rest = (numbers.is_null() & cells.is_not_null()).arg_true()
-    bare = unwrapped(cells.gather(rest)).str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
+    bare = unwrapped(cells.gather(rest)).str.replace("\N{MINUS SIGN}", "-", literal=True)
+    if _has_decimal_commas(cells, bare):
+        bare = bare.str.replace(",", ".", literal=True)
     return numbers.scatter(rest, bare.cast(pl.Float64, strict=False))
 
 
@@ -41,6 +43,21 @@ def to_booleans(cells: pl.Series) -> pl.Series:
 def unwrapped(cells: pl.Series) -> pl.Series:
     """`3.2` from `[3.2]`, `np.float32(3.2)` or `tensor([3.2], device='cuda:0')`."""
     return cells.str.replace_all(ANNOTATION, "").str.replace_all(WRAPPING, "")
+
+
+def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
+    """With no space around text, and null for text that is empty."""
+    return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+
+
+def _has_decimal_commas(cells: pl.Series, bare: pl.Series) -> bool:
+    """`1,234` is left unread beside `0.5` or `987`, where its comma may as well mark thousands."""
+    commas = bare.filter(bare.str.contains(r"^[-+]?\d*,\d"))
+    if commas.is_empty():
+        return False
+    if not commas.str.contains(r"^-?[1-9]\d{0,2},\d{3}$").all():
+        return not cells.str.contains(r"^-?[1-9]\d{0,2}\.\d{3}$").any()
+    return not cells.str.contains(r"^-?(\d{3}|\d*\.\d+)$").any()
 
 
 def _whole(numbers: pl.Series) -> pl.Series:

@@ -17,6 +17,8 @@ class Limits:
     line_bytes: int = MB
     # JSON and workbooks are parsed whole, at many times their size in memory.
     document_bytes: int = 200 * MB
+    # The files of an archive, or the sheets of a workbook.
+    parts: int = 100
 
     @classmethod
     def for_answers(cls, answers: int, *, per_row: int = 1) -> Self:
@@ -37,6 +39,10 @@ class Limits:
     def check_unpacked(self, size: int) -> None:
         if size > self.unpacked_bytes:
             raise past_limit(f"The file unpacks to more than {megabytes(self.unpacked_bytes)}")
+
+    def check_parts(self, count: int) -> None:
+        if count > self.parts:
+            raise Rejected(Problem(f"The file holds more than {self.parts} tables. Join them into one."))
 
     def check_document(self, size: int) -> None:
         if size > self.document_bytes:

@@ -31,11 +31,15 @@ class Rejected(Exception):
         return "\n".join(map(str, self.problems))
 
 
-def quoted(text: object) -> str:
+def shortened(text: object) -> str:
     """A user's text for a message: short, on one line, with its telling end kept."""
     whole = str(text)
     short = whole if len(whole) <= 60 else f"{whole[:17]}...{whole[-40:]}"
-    return "`" + "".join(char if char.isprintable() and char != "`" else "?" for char in short) + "`"
+    return "".join(char if char.isprintable() and char != "`" else "?" for char in short)
+
+
+def quoted(text: object) -> str:
+    return f"`{shortened(text)}`"
 
 
 def listed(texts: Sequence[object], *, total: int | None = None) -> str:

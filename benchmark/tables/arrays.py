@@ -1,0 +1,129 @@
+"""NumPy and MATLAB arrays, and Parquet. Each declares its size, which is checked before it is loaded."""
+
+import math
+import re
+import warnings
+from collections.abc import Iterator, Mapping, Sequence, Sized
+from typing import IO, Any, TypeVar
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from benchmark.tables.cells import trimmed
+from benchmark.tables.limits import Limits
+from benchmark.tables.problems import Problem, Rejected, listed, quoted
+from benchmark.tables.table import Table
+
+Array = npt.NDArray[Any]
+Column = TypeVar("Column", bound=Sized)
+
+
+def longest(columns: Mapping[str, Column]) -> dict[str, Column]:
+    """The columns of a table, apart from the short settings that are saved beside them."""
+    main = max(columns, key=lambda name: len(columns[name]))
+    height = len(columns[main])
+    for name, column in columns.items():
+        if height / 2 < len(column) < height:
+            message = f"{quoted(main)} has {height:,} values but {quoted(name)} has {len(column):,}."
+            raise Rejected(Problem(f"{message} Give them one value each for every row."))
+    return {name: column for name, column in columns.items() if len(column) == height}
+
+
+def load_npy(stream: IO[bytes], limits: Limits) -> Array:
+    is_first_version = np.lib.format.read_magic(stream) == (1, 0)
+    read_header = (
+        np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+    )
+    shape, _, dtype = read_header(stream)
+    if dtype.hasobject:
+        message = "This array holds pickled objects, which are never loaded. Save it with dtype float or str."
+        raise Rejected(Problem(message))
+    limits.check_unpacked(math.prod(shape) * max(1, dtype.itemsize))
+    stream.seek(0)
+    return np.lib.format.read_array(stream, allow_pickle=False)
+
+
+def read_mat(stream: IO[bytes], limits: Limits) -> Table:
+    from scipy.io import loadmat, whosmat
+
+    limits.check_unpacked(sum(8 * math.prod(shape) for _, shape, _ in whosmat(stream)))
+    with warnings.catch_warnings(action="error"):
+        variables = loadmat(stream, simplify_cells=True)
+    return from_arrays(dict(_mat_arrays(variables)), limits)
+
+
+def _mat_arrays(variables: Mapping[str, Any]) -> Iterator[tuple[str, Array]]:
+    for name, value in variables.items():
+        if isinstance(value, dict):
+            yield from _mat_arrays(value)
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            yield from ((field, np.array([str(item[field]) for item in value])) for field in value[0])
+        elif isinstance(value, np.ndarray) and not name.startswith("__") and not value.dtype.names:
+            yield name, value
+
+
+def from_arrays(arrays: Mapping[str, Array], limits: Limits) -> Table:
+    """Arrays of one length, side by side. A matrix gives a column for each of its own."""
+    matrices = {}
+    for name, array in arrays.items():
+        for field in array.dtype.names or [""]:
+            matrices[field or name] = _matrix(array[field] if field else array, limits)
+    if not matrices:
+        raise Rejected(Problem("The file holds no plain array. Save the values as arrays, or as CSV."))
+    kept = longest(matrices)
+    limits.check_shape(max(map(len, kept.values())), sum(matrix.shape[1] for matrix in kept.values()))
+    columns = [(name, _series(column)) for name, matrix in kept.items() for column in matrix.T]
+    table = _table([("" if re.fullmatch(r"arr_\d+", name) else name, column) for name, column in columns])
+    ignored = [name for name in matrices if name not in kept]
+    return table.noting(f"Ignored {listed(ignored)}.") if ignored else table
+
+
+def _matrix(array: Array, limits: Limits) -> Array:
+    matrix = np.atleast_1d(array.squeeze())
+    if matrix.ndim > 2 or matrix.dtype.kind not in "biufSUO":
+        message = f"An array of shape {quoted(array.shape)} and type {quoted(array.dtype)} is no table."
+        raise Rejected(Problem(f"{message} Save one row for each trial."))
+    if matrix.ndim == 1:
+        return matrix[:, None]
+    return matrix.T if len(matrix) <= limits.columns < matrix.shape[1] else matrix
+
+
+def _series(column: Array) -> pl.Series:
+    if column.dtype.kind in "biu":
+        return pl.Series(column.astype(column.dtype.newbyteorder("="), copy=False))
+    if column.dtype.kind == "f":
+        return pl.Series(column.astype(np.float64, copy=False))
+    return pl.Series(
+        [cell.decode() if isinstance(cell, bytes) else str(cell) for cell in column], dtype=pl.String
+    )
+
+
+def read_parquet(stream: IO[bytes], limits: Limits) -> Table:
+    scan = pl.scan_parquet(stream)
+    limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+    return _table([flat for column in scan.collect() for flat in _flattened(column.name, column, limits)])
+
+
+def _flattened(heading: str, column: pl.Series, limits: Limits) -> Iterator[tuple[str, pl.Series]]:
+    if isinstance(column.dtype, pl.Struct):
+        for field in column.struct.unnest():
+            yield from _flattened(field.name, field, limits)
+    elif isinstance(column.dtype, pl.List | pl.Array):
+        lists = column.cast(pl.List(column.dtype.inner)).list
+        width = lists.len().to_frame().max().item() or 0
+        limits.check_shape(len(column), width)
+        for place in range(width):
+            yield from _flattened(heading, lists.get(place, null_on_oob=True), limits)
+    else:
+        yield "" if heading == "__index_level_0__" else heading, column
+
+
+def _table(columns: Sequence[tuple[str, pl.Series]]) -> Table:
+    def plain(column: pl.Series) -> pl.Series:
+        if column.dtype.is_integer() or column.dtype.is_float():
+            return column
+        return column.cast(pl.Int8 if column.dtype == pl.Boolean else pl.String)
+
+    frame = pl.DataFrame({str(place): plain(column) for place, (_, column) in enumerate(columns)})
+    return Table.of(trimmed(frame), [heading for heading, _ in columns])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from benchmark.datasets.truth import Truth
+from evaluation.metrics.spread import Packed
 from evaluation.predictions.reader import Reader, Values
 from evaluation.scoring.result import Comparison, Result
 
@@ -19,6 +20,11 @@ class Metric:
     rate: bool = False
     # A column of the board. The others appear on a submission's own page.
     headline: bool = True
+    # The values that it can take, which its interval stays within; None for no bound.
+    low: float | None = 0
+    high: float | None = 1
+    # False for a figure that describes a file, and has no paired test against another.
+    compared: bool = True
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,8 @@ class Task:
     rankable: Callable[[Truth], list[str]]
     score: Callable[[Values, Truth], Result]
     compare: Callable[[Values, Values, Truth], Comparison]
+    # One rankable metric's sampling error, in at most 100 kB, for `ranks.rank_intervals`.
+    spread: Callable[[Values, Truth, str], Packed]
 
     def metric(self, key: str) -> Metric:
         return next(metric for metric in self.metrics if metric.key == key)

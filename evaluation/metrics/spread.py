@@ -1,0 +1,139 @@
+"""A figure's sampling error, in the one form that intervals, paired tests and rank intervals all use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import numpy.typing as npt
+
+from evaluation.metrics.estimate import Floats, Ints, normalised
+from evaluation.metrics.hashing import BUCKETS, buckets, coins
+
+Packed = npt.NDArray[np.float32]
+_HEADER = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """Amounts of error under distinct keys."""
+
+    keys: Ints
+    amounts: Floats
+
+    def __sub__(self, other: "Sums") -> "Sums":
+        if np.array_equal(self.keys, other.keys):
+            return Sums(self.keys, self.amounts - other.amounts)
+        keys, places = np.unique(np.concatenate([self.keys, other.keys]), return_inverse=True)
+        return Sums(keys, _totals(places, np.concatenate([self.amounts, -other.amounts])))
+
+    def sketch(self) -> Floats:
+        """A fixed number of amounts that keep sums of squares, also of differences, to about 2%."""
+        return _totals(buckets(self.keys), np.where(coins(self.keys), self.amounts, -self.amounts), BUCKETS)
+
+
+def _totals(places: Ints, amounts: Floats, size: int = 0) -> Floats:
+    return np.asarray(np.bincount(places, amounts, size), np.float64)
+
+
+_NOTHING = Sums(np.empty(0, np.int64), np.empty(0))
+
+
+def _variance(units: Any, shared: Any, trials: Any) -> Any:
+    """From sums of squares. Two subjects' sums both hold the pairs between them, which must count once."""
+    return np.maximum(units - shared, trials)
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """Error summed by unit, by pair of different subjects, and by trial.
+
+    It is linear in the figure, so the spread of A minus B is A's spread minus B's.
+    """
+
+    sums: tuple[Sums, Sums, Sums] = (_NOTHING, _NOTHING, _NOTHING)
+    # Independent units, or 0 where they are too few to tell the error.
+    units: int = 0
+    # A rate is never surer than one from this many independent trials.
+    trials: int = 0
+
+    @classmethod
+    def of_replicates(cls, replicates: Floats, *, units: int, trials: int) -> Self:
+        if units < 2:
+            return cls()
+        # Random weights understate the variance of a mean of S units by (S - 1) / (S + 1).
+        scale = np.sqrt((units + 1) / (units - 1) / (len(replicates) - 1))
+        deviations = Sums(np.arange(len(replicates)), (replicates - replicates.mean()) * scale)
+        return cls((deviations, _NOTHING, _NOTHING), units, trials)
+
+    def __sub__(self, other: Self) -> Self:
+        units, shared, trials = (ours - theirs for ours, theirs in zip(self.sums, other.sums, strict=True))
+        return replace(self, sums=(units, shared, trials), units=min(self.units, other.units))
+
+    def error(self) -> float:
+        """The standard error."""
+        amounts, exponent = normalised(np.concatenate([sums.amounts for sums in self.sums]))
+        squares = (part.sum() for part in _parts(amounts**2, *(len(sums.keys) for sums in self.sums[:2])))
+        return float(np.ldexp(np.sqrt(_variance(*squares)), exponent))
+
+    def packed(self, *, sketched: bool) -> Packed:
+        """One array for `paired_errors`. Unless sketched, it lines up only with the same trials' spreads."""
+        parts = [sums.sketch() if sketched and len(sums.keys) else sums.amounts for sums in self.sums]
+        amounts, exponent = normalised(np.concatenate(parts))
+        if not np.isfinite(amounts).all():
+            return Spread().packed(sketched=False)
+        return np.concatenate(
+            [[self.units, exponent, len(parts[0]), len(parts[1])], amounts], dtype=np.float32
+        )
+
+
+def _parts(amounts: npt.NDArray[Any], units: int, shared: int) -> list[npt.NDArray[Any]]:
+    return [amounts[:units], amounts[units : units + shared], amounts[units + shared :]]
+
+
+def paired_errors(spreads: Sequence[Packed]) -> tuple[Floats, Ints]:
+    """The standard error of the difference, and its units, for every two of the packed spreads."""
+    units, exponents, *sizes = np.array([spread[:_HEADER] for spread in spreads], np.int64).T
+    amounts = np.zeros((len(spreads), max(map(len, spreads)) - _HEADER))
+    for row, spread in zip(amounts, spreads, strict=True):
+        row[: len(spread) - _HEADER] = spread[_HEADER:]
+    common = np.maximum.outer(exponents, exponents)
+    scales = np.ldexp(1.0, exponents[:, None] - common)
+    squares = []
+    for part in _parts(amounts.T, sizes[0].max(), sizes[1].max()):
+        products = part.T @ part
+        own = products.diagonal()[:, None] * scales**2
+        squares.append(np.maximum(own + own.T - 2 * products * scales * scales.T, 0))
+    return np.ldexp(np.sqrt(_variance(*squares)), common), np.minimum.outer(units, units)
+
+
+class Clusters:
+    """Which trials share a subject. A trial has no subject (and is its own unit), one, or two."""
+
+    def __init__(self, trials: Ints, subjects: Sequence[Ints]) -> None:
+        self._trials = trials
+        self._named = bool(subjects)
+        self.units = len(trials)
+        if subjects:
+            low, high = np.minimum(subjects[0], subjects[-1]), np.maximum(subjects[0], subjects[-1])
+            self._mixed = np.flatnonzero(low != high)
+            named = np.concatenate([low, high[self._mixed]])
+            present = np.bincount(named) > 0
+            self._subjects, self._subject_places = np.flatnonzero(present), (present.cumsum() - 1)[named]
+            couples = low[self._mixed].astype(np.int64) << 32 | high[self._mixed]
+            self._couples, self._couple_places = np.unique(couples, return_inverse=True)
+            self.units = len(self._subjects)
+
+    def spread(self, influence: Floats) -> Spread:
+        units = self.units
+        two_way = self._named and len(self._couples) > 0
+        if units < (4 if two_way else 2):
+            return Spread()
+        factor = units * (units - 1) / ((units - 2) * (units - 3)) if two_way else units / (units - 1)
+        scaled = influence * factor**0.5
+        if not self._named:
+            return Spread((Sums(self._trials, scaled), _NOTHING, _NOTHING), units, units)
+        mixed = scaled[self._mixed]
+        by_subject = Sums(self._subjects, _totals(self._subject_places, np.concatenate([scaled, mixed])))
+        by_couple = Sums(self._couples, _totals(self._couple_places, mixed))
+        return Spread((by_subject, by_couple, Sums(self._trials, influence)), units, len(influence))

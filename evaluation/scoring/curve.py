@@ -1,0 +1,136 @@
+"""The figures of a group of pairs that need no threshold: AUC, EER and TAR at FAR."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, partial
+
+import numpy as np
+
+from benchmark.datasets.truth import Truth
+from evaluation.metrics import bootstrap, hashing
+from evaluation.metrics.estimate import Bools, Floats, Ints, Undefined
+from evaluation.metrics.roc import Roc, placements
+from evaluation.metrics.spread import Spread
+from evaluation.scoring.layout import Group, Units, layout_of, per_truth
+from evaluation.scoring.scorer import Reading, Readings
+
+FARS = {f"tar_at_far_1e-{digits}": Fraction(1, 10**digits) for digits in range(1, 7)}
+# How many false accepts a FAR must allow, for its TAR to be given and to be well supported.
+SUPPORTED = 3
+WELL_SUPPORTED = 30
+
+
+def supported_fars(impostors: int, accepts: int = SUPPORTED) -> dict[str, Fraction]:
+    return {key: far for key, far in FARS.items() if impostors * far >= accepts}
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """A truth's labels, and the random choices that all its submissions share."""
+
+    genuine: Bools
+    units: Units
+
+    @cached_property
+    def weights(self) -> Ints:
+        # Truth.digest would change with the order of the rows, and takes seconds on a long list.
+        keys = np.append(np.sort(self.units.trials[self.genuine]).astype("<i8"), len(self.genuine))
+        return bootstrap.draw_weights(
+            int.from_bytes(hashlib.sha256(keys.tobytes()).digest()), self.units.count
+        )
+
+    @cached_property
+    def levels(self) -> Ints:
+        return hashing.levels(self.units.trials)
+
+
+@per_truth
+def pairs_of(truth: Truth) -> Pairs:
+    return Pairs(truth.table["label"].to_numpy(), layout_of(truth).whole.units)
+
+
+class Curve:
+    def __init__(self, values: Floats, pairs: Pairs, group: Group) -> None:
+        self._values, self._pairs, self._group = values, pairs, group
+        self._scores, self._labels = values[group.rows], pairs.genuine[group.rows]
+        self.genuine, self.impostor = self._scores[self._labels], self._scores[~self._labels]
+        self.genuine.sort()
+        self.impostor.sort()
+        self.fars = supported_fars(len(self.impostor)) if len(self.genuine) else {}
+        self.roc = Roc.of(self.genuine, self.impostor) if len(self.genuine) and len(self.impostor) else None
+
+    def readings(self) -> Readings:
+        """AUC, EER and the TARs that the pairs support."""
+        if self.roc is None:
+            return dict.fromkeys(("auc", "eer"), self._one_sided())
+        impostors, well_supported = len(self.impostor), supported_fars(len(self.impostor), WELL_SUPPORTED)
+        readings: Readings = {
+            "auc": Reading(self.roc.auc(), partial(self._auc_spread, self.roc.auc())),
+            "eer": Reading(
+                float(self.roc.eer()), partial(self._spread, "eer", len(self.genuine) + impostors)
+            ),
+        }
+        for key, far in self.fars.items():
+            spread = partial(self._spread, key, len(self.genuine))
+            readings[key] = Reading(float(self.roc.tar(far)), spread, weak=key not in well_supported)
+        return readings
+
+    def unsupported(self) -> Readings:
+        have = f"there are {len(self.impostor):,}"
+        return {
+            key: Undefined(f"It needs {int(SUPPORTED / far):,} impostor pairs; {have}.")
+            if len(self.genuine)
+            else self._one_sided()
+            for key, far in FARS.items()
+            if key not in self.fars
+        }
+
+    def _one_sided(self) -> Undefined:
+        return Undefined(f"There are no {'impostor' if len(self.genuine) else 'genuine'} pairs.")
+
+    @cached_property
+    def sample(self) -> tuple[Group, Group, Ints | None]:
+        """Genuine and impostor pairs by ascending score, and what each impostor stands for if thinned."""
+        genuine, impostor, counts = np.flatnonzero(self._labels), None, None
+        if bootstrap.halvings(len(self.impostor), len(self.genuine)):
+            levels = self._pairs.levels[self._group.rows]
+            impostor, counts = bootstrap.thin_impostors(self._scores, self._labels, levels, self.impostor)
+        else:
+            impostor = np.flatnonzero(~self._labels)
+        order = np.argsort(self._scores[impostor])
+        genuine = genuine[np.argsort(self._scores[genuine])]
+        return (
+            self._group.take(genuine),
+            self._group.take(impostor[order]),
+            counts if counts is None else counts[order],
+        )
+
+    def _auc_spread(self, auc: float) -> Spread:
+        genuine, impostor, counts = self.sample
+        above = (placements(self.genuine, self.impostor) - auc) / len(self.genuine)
+        below = (1 - placements(self._values[impostor.rows], self.genuine) - auc) / len(self.impostor)
+        influence = np.concatenate([above, below if counts is None else below * counts])
+        rows = np.concatenate([genuine.rows, impostor.rows])
+        # In the truth's order the amounts line up with those of other submissions.
+        order = np.argsort(rows)
+        spread = Group(genuine.units, rows[order]).clusters.spread(influence[order])
+        return replace(spread, trials=min(len(self.genuine), len(self.impostor)))
+
+    def _spread(self, key: str, trials: int) -> Spread:
+        replicates, units = self._replicates
+        return Spread.of_replicates(replicates[key], units=units, trials=trials)
+
+    @cached_property
+    def _replicates(self) -> tuple[dict[str, Floats], int]:
+        genuine, impostor, counts = self.sample
+        sides = (
+            bootstrap.Side(self.genuine, genuine.subjects[:1] or [genuine.trials]),
+            bootstrap.Side(self._values[impostor.rows], impostor.subjects or [impostor.trials], counts),
+        )
+        batches = [
+            [roc.eer(), *map(roc.tar, self.fars.values())]
+            for roc in bootstrap.resampled(*sides, self._pairs.weights)
+        ]
+        replicates = dict(zip(["eer", *self.fars], np.concatenate(batches, axis=1), strict=True))
+        return replicates, min(genuine.clusters.units, impostor.clusters.units)

@@ -1,0 +1,136 @@
+"""Predicted ratings against true ones."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from benchmark.datasets.truth import Truth
+from evaluation.metrics.estimate import Floats, Undefined
+from evaluation.metrics.regression import Ranks, kendall, mae, pearson, rmse, spearman
+from evaluation.metrics.spread import Packed
+from evaluation.predictions.ratings import RATINGS
+from evaluation.predictions.reader import Values
+from evaluation.scoring.layout import Group, layout_of
+from evaluation.scoring.result import Comparison, Result, Series
+from evaluation.scoring.scorer import Estimates, Measures, Reading, Scorer, read, read_folds
+from evaluation.scoring.scoring import Scoring
+from evaluation.scoring.series import binned, edges, table, trial_table, worst_rows
+from evaluation.scoring.task import Metric, Task
+
+_OVER_FOLDS = "; with folds, the plain mean of the folds' values."
+METRICS = (
+    Metric("pc", "PC", f"PC is Pearson's correlation of predicted and true ratings{_OVER_FOLDS}", low=-1),
+    Metric("mae", "MAE", f"MAE is the mean absolute error{_OVER_FOLDS}", higher_is_better=False, high=None),
+    Metric(
+        "rmse", "RMSE", f"RMSE is the root mean squared error{_OVER_FOLDS}", higher_is_better=False, high=None
+    ),
+    Metric("spearman", "Spearman", f"Spearman's correlation gives ties their mean rank{_OVER_FOLDS}", low=-1),
+    Metric("kendall", "Kendall", f"Kendall's correlation is tau-b{_OVER_FOLDS}", low=-1),
+)
+CORRELATIONS = ("pc", "spearman", "kendall")
+RATING_BINS = 20
+RESIDUAL_BINS = 40
+
+
+def _constant(numbers: Floats) -> bool:
+    return bool(numbers.min() == numbers.max())
+
+
+def _estimates(true: Floats, predicted: Floats) -> Estimates:
+    errors = {"mae": mae(true, predicted), "rmse": rmse(true, predicted)}
+    for side, numbers in (("true ratings", true), ("predictions", predicted)):
+        if _constant(numbers):
+            undefined = Undefined(f"The {side} are constant, so they have no correlation.")
+            return errors | dict.fromkeys(CORRELATIONS, undefined)
+    ranks = Ranks.of(true), Ranks.of(predicted)
+    return errors | {"pc": pearson(true, predicted), "spearman": spearman(*ranks), "kendall": kendall(*ranks)}
+
+
+class _Scorer(Scorer):
+    @cached_property
+    def true(self) -> Floats:
+        return self.truth.table["label"].to_numpy()
+
+    @cached_property
+    def folds(self) -> dict[Group, Estimates]:
+        return {group: self._estimates(group) for group in self.layout.folds.values()}
+
+    def _estimates(self, group: Group) -> Estimates:
+        return _estimates(self.true[group.rows], self.values[group.rows])
+
+    def measure(self, group: Group) -> Measures:
+        return Measures(read(group, self.folds.get(group) or self._estimates(group)))
+
+    def overall(self) -> Measures:
+        if not self.folds:
+            return super().overall()
+        return Measures({metric.key: self._over_folds(metric.key) for metric in METRICS})
+
+    def _over_folds(self, key: str) -> Reading | Undefined:
+        estimates = []
+        for number, group in self.layout.folds.items():
+            estimate = self.folds[group][key]
+            if isinstance(estimate, Undefined):
+                return Undefined(f"Fold {number}: {estimate.reason}")
+            estimates.append(estimate)
+        return read_folds(self.layout, estimates)
+
+    def series(self) -> dict[str, Series]:
+        true, predicted = self.true, self.values
+        across, up = edges(true, RATING_BINS), edges(predicted, RATING_BINS)
+        cells = np.bincount(binned(true, across) * RATING_BINS + binned(predicted, up))
+        column, row = np.divmod(np.flatnonzero(cells), RATING_BINS)
+        residuals = predicted - true
+        bounds = edges(residuals, RESIDUAL_BINS)
+        worst = worst_rows(self.layout.whole, np.abs(residuals))
+        return {
+            "ratings": table(
+                true_low=across[column],
+                true_high=across[column + 1],
+                predicted_low=up[row],
+                predicted_high=up[row + 1],
+                trials=cells[cells > 0],
+            ),
+            "residuals": table(
+                low=bounds[:-1],
+                high=bounds[1:],
+                trials=np.bincount(binned(residuals, bounds), minlength=len(bounds) - 1),
+            ),
+            "worst": trial_table(self.truth, worst, true=true[worst], predicted=predicted[worst]),
+        }
+
+
+_SCORING = Scoring("regression", METRICS, _Scorer)
+
+
+def _covered(truth: Truth, *files: Values) -> tuple[Truth, list[Values]]:
+    """The truth and the values without the folds that any of the files leaves out."""
+    rows = np.asarray(~np.isnan(files).any(axis=0))
+    return truth if rows.all() else truth.where(rows), [values[rows] for values in files]
+
+
+def _score(values: Values, truth: Truth) -> Result:
+    covered, (values,) = _covered(truth, values)
+    return replace(_SCORING.score(values, covered), complete=covered is truth)
+
+
+def _compare(a: Values, b: Values, truth: Truth) -> Comparison:
+    covered, (a, b) = _covered(truth, a, b)
+    return _SCORING.compare(a, b, covered)
+
+
+def _spread(values: Values, truth: Truth, key: str) -> Packed:
+    covered, (values,) = _covered(truth, values)
+    return _SCORING.spread(values, covered, key)
+
+
+def _rankable(truth: Truth) -> list[str]:
+    layout, true = layout_of(truth), truth.table["label"].to_numpy()
+    if not layout.whole:
+        return []
+    varies = not any(_constant(true[group.rows]) for group in layout.folds.values() or [layout.whole])
+    return [metric.key for metric in METRICS if varies or metric.key not in CORRELATIONS]
+
+
+REGRESSION = Task(_SCORING.task, METRICS, RATINGS, _rankable, _score, _compare, _spread)

@@ -1,0 +1,229 @@
+"""Similarities of genuine and impostor pairs."""
+
+import statistics
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property, partial
+
+import numpy as np
+
+from benchmark.datasets.truth import Truth
+from evaluation.metrics.estimate import (
+    Bools,
+    Floats,
+    Undefined,
+    mean,
+    rate,
+    standard_error,
+)
+from evaluation.metrics.thresholds import ACCEPT_ALL, REJECT_ALL, fit_thresholds, grid_thresholds
+from evaluation.predictions.reader import Values
+from evaluation.predictions.similarities import SIMILARITIES
+from evaluation.scoring.curve import FARS, WELL_SUPPORTED, Curve, pairs_of, supported_fars
+from evaluation.scoring.layout import Group, Layout, layout_of
+from evaluation.scoring.result import Series
+from evaluation.scoring.scorer import Measures, Reading, Readings, Scorer, read, read_folds
+from evaluation.scoring.scoring import Scoring
+from evaluation.scoring.series import edges, table, trial_table, worst_rows
+from evaluation.scoring.task import Metric
+
+_FITTED = "at the thresholds that were fitted for accuracy."
+_detail = partial(Metric, rate=True, headline=False)
+METRICS = (
+    Metric(
+        "accuracy",
+        "Accuracy",
+        "Accuracy is the mean over the folds, each judged at the best threshold on the other folds (or on "
+        "the training list), searched over all midpoints between scores; its standard error is the folds' "
+        "sample deviation over the root of their number.",
+        rate=True,
+    ),
+    Metric(
+        "auc",
+        "AUC",
+        "AUC is the chance that a genuine pair outscores an impostor pair, pooled, with ties counting half.",
+    ),
+    Metric(
+        "eer",
+        "EER",
+        "EER is where the pooled ROC, with tied scores grouped and points joined by straight lines, crosses "
+        "FAR = 1 - TAR.",
+        higher_is_better=False,
+        rate=True,
+    ),
+    *(
+        Metric(
+            key,
+            title := f"TAR at FAR {key.removeprefix('tar_at_far_')}",
+            f"{title} is taken at the lowest threshold whose FAR is at most that rate, not interpolated.",
+            rate=True,
+        )
+        for key in FARS
+    ),
+    _detail(
+        "tar", "True accept rate", f"The true accept rate is the share of genuine pairs accepted {_FITTED}"
+    ),
+    _detail(
+        "trr", "True reject rate", f"The true reject rate is the share of impostor pairs rejected {_FITTED}"
+    ),
+    _detail("fmr", "FMR", f"FMR is the share of impostor pairs accepted {_FITTED}", higher_is_better=False),
+    _detail("fnmr", "FNMR", f"FNMR is the share of genuine pairs rejected {_FITTED}", higher_is_better=False),
+    _detail(
+        "failure_rate",
+        "Failure rate",
+        "The failure rate is the share of pairs in which no face was found; they are rejected at every "
+        "threshold and stay in every denominator.",
+        higher_is_better=False,
+        compared=False,
+    ),
+    Metric(
+        "mean_genuine",
+        "Mean genuine similarity",
+        "The mean genuine similarity is taken over the genuine pairs that have a score, distances negated.",
+        headline=False,
+        low=None,
+        high=None,
+        compared=False,
+    ),
+)
+NO_THRESHOLD = Undefined("A threshold needs two folds or a training list.")
+ROC_STEPS = 120
+SCORE_BINS = 50
+
+Fit = Callable[[Floats, Bools, Iterable[Bools]], list[float]]
+
+
+def _judged(layout: Layout) -> dict[int | None, Group]:
+    """The groups that have a threshold of their own, by fold."""
+    if layout.training is not None:
+        return {None: layout.whole}
+    return dict(layout.folds.items()) if len(layout.folds) > 1 else {}
+
+
+class _Scorer(Scorer):
+    def __init__(self, values: Values, truth: Truth) -> None:
+        super().__init__(values, truth)
+        self.pairs = pairs_of(truth)
+        self.genuine = self.pairs.genuine
+        self.curve = Curve(values, self.pairs, self.layout.whole)
+        self.judged = _judged(self.layout)
+
+    def _fit(self, fit: Fit) -> tuple[list[float], Bools]:
+        """The threshold of each judged group, and which pairs are decided rightly."""
+        thresholds = fit(self.values, self.genuine, map(self._others, self.judged.values()))
+        accepted = np.zeros_like(self.genuine)
+        for group, threshold in zip(self.judged.values(), thresholds, strict=True):
+            accepted[group.rows] = self.values[group.rows] >= threshold
+        return thresholds, accepted == self.genuine
+
+    def _others(self, group: Group) -> Bools:
+        others = np.ones_like(self.genuine)
+        others[group.rows] = False
+        return others
+
+    @cached_property
+    def fitted(self) -> tuple[list[float], Bools]:
+        return self._fit(fit_thresholds)
+
+    def measure(self, group: Group) -> Measures:
+        curve = self.curve if group is self.layout.whole else Curve(self.values, self.pairs, group)
+        failures = sum(int(side.searchsorted(-np.inf, "right")) for side in (curve.genuine, curve.impostor))
+        readings = curve.readings() | self._decisions(group) | self._mean_genuine(group)
+        readings["failure_rate"] = Reading(failures / len(group))
+        counts = {"genuine": len(curve.genuine), "impostor": len(curve.impostor), "failures": failures}
+        return Measures(readings, counts)
+
+    def _decisions(self, group: Group) -> Readings:
+        if not self.judged:
+            return dict.fromkeys(("accuracy", "tar", "trr", "fmr", "fnmr"), NO_THRESHOLD)
+        right, genuine = self.fitted[1], self.genuine[group.rows]
+        readings = read(group, {"accuracy": rate(right[group.rows])})
+        for kind, chosen, hit, miss in (
+            ("genuine", genuine, "tar", "fnmr"),
+            ("impostor", ~genuine, "trr", "fmr"),
+        ):
+            if side := group.where(chosen):
+                readings |= read(side, {hit: rate(right[side.rows]), miss: rate(~right[side.rows])})
+            else:
+                readings |= dict.fromkeys((hit, miss), Undefined(f"There are no {kind} pairs."))
+        return readings
+
+    def _mean_genuine(self, group: Group) -> Readings:
+        genuine = group.where(self.genuine[group.rows])
+        if scored := genuine.where(self.values[genuine.rows] > -np.inf):
+            return read(scored, {"mean_genuine": mean(self.values[scored.rows])})
+        return {"mean_genuine": Undefined("No genuine pair has a score.")}
+
+    def overall(self) -> Measures:
+        measures = super().overall()
+        measures.readings.update(self.curve.unsupported())
+        if len(self.judged) > 1:
+            folds = [rate(self.fitted[1][group.rows]) for group in self.judged.values()]
+            exact = float(statistics.mean(self._accuracies(self.fitted[1])))
+            measures.readings["accuracy"] = replace(read_folds(self.layout, folds), value=exact)
+        return measures
+
+    def _accuracies(self, right: Bools) -> list[Fraction]:
+        """As fractions, so that files with equal accuracy tie however their errors fall among the folds."""
+        return [Fraction(int(right[group.rows].sum()), len(group)) for group in self.judged.values()]
+
+    def series(self) -> dict[str, Series]:
+        series = {"scores": self._histogram(), "worst": self._worst(), "conventions": self._conventions()}
+        if self.curve.roc:
+            far, tar = self.curve.roc.outline(ROC_STEPS)
+            series["roc"] = table(far=far, tar=tar)
+        if self.judged:
+            extremes = {ACCEPT_ALL: "accept all", REJECT_ALL: "reject all"}
+            series["thresholds"] = {
+                "fold": list(self.judged),
+                "threshold": [None if threshold in extremes else threshold for threshold in self.fitted[0]],
+                "rule": [extremes.get(threshold, "at or above") for threshold in self.fitted[0]],
+            }
+        return series
+
+    def _histogram(self) -> Series:
+        sides = [
+            side[side.searchsorted(-np.inf, "right") :] for side in (self.curve.genuine, self.curve.impostor)
+        ]
+        bounds = edges(np.concatenate([end for side in sides for end in (side[:1], side[-1:])]), SCORE_BINS)
+        genuine, impostor = (np.diff(side.searchsorted(bounds[:-1]), append=len(side)) for side in sides)
+        return table(low=bounds[:-1], high=bounds[1:], genuine=genuine, impostor=impostor)
+
+    def _worst(self) -> Series:
+        sides = zip(self.curve.sample[:2], (-1, 1), strict=True)
+        rows = np.concatenate(
+            [worst_rows(side, sign * self.values[side.rows]) for side, sign in sides if side]
+        )
+        return trial_table(self.truth, rows, genuine=self.genuine[rows], score=self.values[rows])
+
+    def _conventions(self) -> Series:
+        """Our figures beside what common scripts make of the same scores."""
+        rows = []
+        if self.judged:
+            ours, theirs = (self._accuracies(right) for _, right in (self.fitted, self._fit(grid_thresholds)))
+            means = float(statistics.mean(ours)), float(statistics.mean(theirs))
+            rows.append(("accuracy", "Thresholds on a 0.01 grid", *means))
+            if len(ours) > 1:
+                errors = standard_error(np.array(ours, np.float64)), statistics.pstdev(map(float, ours))
+                rows.append(("accuracy", "Population deviation in place of the standard error", *errors))
+        if roc := self.curve.roc:
+            for key, far in self.curve.fars.items():
+                rows.append((key, "Nearest point of the ROC", float(roc.tar(far)), roc.nearest_tar(far)))
+        names = ("metric", "convention", "ours", "theirs")
+        return {name: [row[place] for row in rows] for place, name in enumerate(names)}
+
+
+def _rankable(truth: Truth) -> list[str]:
+    layout = layout_of(truth)
+    genuines = int(np.count_nonzero(pairs_of(truth).genuine[layout.whole.rows]))
+    impostors = len(layout.whole) - genuines
+    fitted = ["accuracy"] if layout.whole and _judged(layout) else []
+    if not (genuines and impostors):
+        return fitted
+    default = fitted or list(supported_fars(impostors, WELL_SUPPORTED))[-1:]
+    decisions = ["tar", "trr"] if fitted else []
+    return list(dict.fromkeys([*default, "auc", "eer", *supported_fars(impostors), *decisions]))
+
+
+VERIFICATION = Scoring("verification", METRICS, _Scorer).as_task(SIMILARITIES, _rankable)

@@ -1,20 +1,70 @@
-"""Files of ratings."""
+"""Files of one predicted rating for each image."""
 
+import numpy as np
 import polars as pl
 
-from benchmark.datasets.truth import Trials
+from benchmark.datasets.truth import Trials, Truth
+from benchmark.tables.cells import to_numbers
+from benchmark.tables.problems import Problem, Rejected, counted
 from benchmark.tables.table import Table
+from evaluation.predictions.alignment import align
+from evaluation.predictions.columns import choose_column, labels_beside
+from evaluation.predictions.plausibility import check_correlation, check_labels
 from evaluation.predictions.reader import Options, Predictions, Reader
+from evaluation.predictions.scores import read_numbers
+
+# A copy of the labels may be rounded to one decimal.
+ROUNDING = 0.051
 
 
-def read(table: Table, trials: Trials, options: Options) -> Predictions:
-    ids = trials.table.select(pl.col("id").cast(pl.String))
-    rows = ids.join(table.frame, left_on="id", right_on=table.frame.columns[0], maintain_order="left")
-    return Predictions(rows["score"].cast(pl.Float64).to_numpy())
+def describe(trials: Trials) -> str:
+    scale = ", from {:g} to {:g}".format(*trials.brief.scale) if trials.brief.scale else ""
+    return (
+        f"A table with one row for each of the {trials.table.height:,} trials, in any order: "
+        f"`id` as in trials.csv, and `score`, the predicted value{scale}."
+    )
 
 
 def sample(trials: Trials) -> pl.DataFrame:
-    return trials.table.select("id", score=pl.int_range(pl.len()).shuffle(0) / pl.len())
+    low, high = trials.brief.scale or (0, 1)
+    scores = np.random.default_rng(0).uniform(low, high, trials.table.height)
+    return trials.table.select("id", score=scores.round(4))
 
 
-RATINGS = Reader(False, lambda trials: "One row per trial.", sample, read, lambda predictions, truth: None)
+def read(table: Table, trials: Trials, options: Options) -> Predictions:
+    rows = align(table, trials, options, whole_folds=not trials.sealed)
+    numeric = [column for column in rows.spare if column.is_numeric]
+    truths = [column for column in numeric if column.is_truth]
+    column = rows.given or choose_column(rows.spare, numeric, truths)
+    values = rows.arrange(read_numbers(rows.table, column))
+    notes = rows.notes([column])
+    if trials.sealed and trials.brief.scale:
+        # Unbounded values would let a few decimals of RMSE spell out the labels.
+        low, high = trials.brief.scale
+        if outside := int(np.count_nonzero((values < low) | (values > high))):
+            notes += (f"Clipped {counted(outside, 'prediction')} to the scale of {low:g} to {high:g}.",)
+            values = values.clip(low, high)
+    labels = {str(c): rows.arrange(to_numbers(c.cells).to_numpy()) for c in labels_beside(column, truths)}
+    return Predictions(values, notes, rows.keys.by_position, labels)
+
+
+def vet(predictions: Predictions, truth: Truth) -> None:
+    labels = truth.table["label"].to_numpy()
+    check_labels(predictions, labels, tolerance=ROUNDING)
+    values = predictions.values[~np.isnan(predictions.values)]
+    low, high = truth.brief.scale or (labels.min(), labels.max())
+    margin = (high - low) / 20
+    is_outside = np.mean((values < low - margin) | (values > high + margin)) > 0.5
+    is_unit = values.min() >= 0 and values.max() <= 1 and np.mean(np.abs(labels) > 1) > 0.9
+    if is_outside or is_unit:
+        raise Rejected(
+            Problem(
+                f"The predictions are on another scale: they run from {values.min():.3g} to "
+                f"{values.max():.3g}, and the labels from {low:.3g} to {high:.3g}. Convert them to the "
+                "labels' scale."
+            )
+        )
+    check_correlation(predictions, predictions.values, labels)
+
+
+RATINGS = Reader(has_polarity=False, describe=describe, sample=sample, read=read, vet=vet)

@@ -1,7 +1,7 @@
 """What every kind of prediction file has in common."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy.typing as npt
@@ -33,6 +33,13 @@ class Predictions:
     values: Values
     # What was repaired or ignored in the file.
     notes: tuple[str, ...] = ()
+    # True where only the order of the file's rows or columns says which answer is whose.
+    by_position: bool = False
+    # What the file's own columns of ground truth say, by heading and in the order of the trials.
+    # NaN where they say nothing.
+    labels: Mapping[str, Values] = field(default_factory=dict)
+    # How scores were read, where the submitter or the column's name said so.
+    polarity: Polarity | None = None
 
 
 @dataclass(frozen=True)

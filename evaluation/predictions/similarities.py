@@ -1,24 +1,55 @@
-"""Files of similarities."""
+"""Files of one score for each pair."""
 
+import numpy as np
 import polars as pl
 
-from benchmark.datasets.truth import Trials
+from benchmark.datasets.truth import Trials, Truth
+from benchmark.tables.cells import to_booleans
 from benchmark.tables.table import Table
+from evaluation.predictions.alignment import align
+from evaluation.predictions.columns import choose_column, labels_beside
+from evaluation.predictions.plausibility import check_direction, check_labels, thinned
 from evaluation.predictions.reader import Options, Predictions, Reader
+from evaluation.predictions.scores import (
+    FAIL_REMEDY,
+    as_similarities,
+    polarity_notes,
+    read_numbers,
+    stated_polarity,
+)
 
 
-def read(table: Table, trials: Trials, options: Options) -> Predictions:
-    ids = trials.table.select(pl.col("id").cast(pl.String))
-    rows = ids.join(table.frame, left_on="id", right_on=table.frame.columns[0], maintain_order="left")
-    return Predictions(
-        rows["score"].cast(pl.Float64).to_numpy() * (-1 if options.polarity == "distance" else 1)
+def describe(trials: Trials) -> str:
+    keys = "`id` as in trials.csv" + (" (or the pair's two image names)" if "image_a" in trials.table else "")
+    return (
+        f"A table with one row for each of the {trials.table.height:,} pairs, in any order: {keys}, and "
+        f"`similarity` if higher means more alike or `distance` if lower does. {FAIL_REMEDY}"
     )
 
 
 def sample(trials: Trials) -> pl.DataFrame:
-    return trials.table.select("id", score=pl.int_range(pl.len()).shuffle(0) / pl.len())
+    return trials.table.select("id", similarity=np.random.default_rng(0).random(trials.table.height).round(4))
 
 
-SIMILARITIES = Reader(
-    True, lambda trials: "One row per trial.", sample, read, lambda predictions, truth: None
-)
+def read(table: Table, trials: Trials, options: Options) -> Predictions:
+    rows = align(table, trials, options, remedy=FAIL_REMEDY)
+    numeric = [column for column in rows.spare if column.is_numeric]
+    truths = [column for column in rows.spare if column.is_truth or (not column.words and column.is_flags)]
+    column = rows.given or choose_column(rows.spare, numeric, truths)
+    polarity = stated_polarity([column], trials, options)
+    values = as_similarities(rows.arrange(read_numbers(rows.table, column, may_fail=True)), polarity)
+    labels = {
+        str(other): rows.arrange(to_booleans(other.cells).cast(pl.Float32).to_numpy())
+        for other in labels_beside(column, truths)
+    }
+    notes = rows.notes([column]) + polarity_notes(polarity, options)
+    return Predictions(values, notes, rows.keys.by_position, labels, polarity)
+
+
+def vet(predictions: Predictions, truth: Truth) -> None:
+    genuine = truth.table["label"].to_numpy()
+    check_labels(predictions, genuine)
+    check_direction(predictions, predictions.values[genuine], thinned(predictions.values)[~thinned(genuine)])
+
+
+SIMILARITIES = Reader(has_polarity=True, describe=describe, sample=sample, read=read, vet=vet)

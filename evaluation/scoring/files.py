@@ -1,12 +1,21 @@
 """A prediction file to its answers, and to its result."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
+from weakref import WeakKeyDictionary
+
+import polars as pl
 
 from benchmark.datasets.truth import Trials, Truth
+from benchmark.tables.cells import to_numbers
+from benchmark.tables.problems import Problem, Rejected
 from benchmark.tables.read import read_table
+from benchmark.tables.table import Table
+from evaluation.predictions.alignment import align
+from evaluation.predictions.keys import Mismatch
 from evaluation.predictions.limits import limits_for
 from evaluation.predictions.reader import Options, Predictions
 from evaluation.scoring.registry import TASKS
@@ -16,20 +25,32 @@ from evaluation.scoring.result import Result
 Siblings = Mapping[str, Callable[[], Trials]]
 NO_SIBLINGS: Siblings = MappingProxyType({})
 
+# A warm worker keeps its truths, and with the same trials their index is kept too.
+_issued: WeakKeyDictionary[Truth, dict[bool, Trials]] = WeakKeyDictionary()
+
 
 def check_file(
     path: Path, trials: Trials, *, name: str, options: Options, siblings: Siblings = NO_SIBLINGS
 ) -> Predictions:
     """The file's answers, checked for format alone."""
-    table = read_table(path, name=name, limits=limits_for(trials.table.height, trials.brief))
-    return TASKS[trials.brief.task].reader.read(table, trials, options)
+    limits = limits_for(trials.table.height, trials.brief)
+    table = read_table(path, name=name, limits=limits, numbers=not _has_numerals_as_text(trials))
+    reader = TASKS[trials.brief.task].reader
+    try:
+        return reader.read(table, trials, options)
+    except Mismatch as mismatch:
+        guess = () if trials.sealed else _guess(table, trials, options, siblings)
+        raise Rejected(*mismatch.problems, *guess) from None
 
 
 def read_file(
     path: Path, truth: Truth, *, sealed: bool, name: str, options: Options, siblings: Siblings = NO_SIBLINGS
 ) -> Predictions:
     """The file's answers. On an open protocol they must also be plausible beside the labels."""
-    predictions = check_file(path, truth.trials(sealed=sealed), name=name, options=options, siblings=siblings)
+    issued = _issued.setdefault(truth, {})
+    if sealed not in issued:
+        issued[sealed] = truth.trials(sealed=sealed)
+    predictions = check_file(path, issued[sealed], name=name, options=options, siblings=siblings)
     if not sealed:
         TASKS[truth.brief.task].reader.vet(predictions, truth)
     return predictions
@@ -42,3 +63,27 @@ def score_file(
     predictions = read_file(path, truth, sealed=False, name=name, options=options, siblings=siblings)
     result = TASKS[truth.brief.task].score(predictions.values, truth)
     return replace(result, notes=predictions.notes + result.notes)
+
+
+def _has_numerals_as_text(trials: Trials) -> bool:
+    """Whether names such as `007` would change if they were read as numbers."""
+    head = trials.table.head(100)
+    return any(column.dtype == pl.String and to_numbers(column).count() for column in head)
+
+
+def _guess(table: Table, trials: Trials, options: Options, siblings: Siblings) -> list[Problem]:
+    """The other protocols whose trials the file's rows are."""
+    fitting = []
+    for slug, load in siblings.items():
+        other = load()
+        if other.brief.task == trials.brief.task:
+            with suppress(Rejected):
+                align(table, other, options)
+                fitting.append(slug)
+    if not fitting:
+        return []
+    return [
+        Problem(
+            f"These look like the trials of {' or '.join(fitting)}. Was the file meant for that protocol?"
+        )
+    ]

@@ -21,6 +21,7 @@ ALIASES = tuple(OLDER_NAMES.items())
 REGRESSION = Brief("regression", scale=(LOWEST, HIGHEST), aliases=ALIASES)
 # A correlation needs two images in each of ten folds.
 FEWEST_FOR_CV10 = 20
+PUBLISHED_IMAGES = 5500
 HELD_OUT = "Predict each fold with a model trained on the other folds."
 BIBTEX = """@article{liang2018scut,
   author = {Liang, Lingyu and Lin, Luojun and Jin, Lianwen and Xie, Duorui and Li, Mengru},
@@ -40,11 +41,13 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
             protocols.append(_distribution(cv5[0], ratings[0], notes))
         else:
             notes.append(f"{ratings[0].name} was left out: cv5-distribution needs the five folds too.")
+    # The paper's figures say nothing about another set of images in the same format.
+    reported = REPORTED if len(labels.ratings) == PUBLISHED_IMAGES else {}
     return DatasetSpec(
         title="SCUT-FBP5500",
         description="Frontal faces of Asian and Caucasian women and men, each rated for beauty from 1 to 5. "
         "The label is the mean rating.",
-        protocols=tuple(replace(each, reported=REPORTED.get(each.slug, ())) for each in protocols),
+        protocols=tuple(replace(each, reported=reported.get(each.slug, ())) for each in protocols),
         default=protocols[0].slug,
         citation="L. Liang, L. Lin, L. Jin, D. Xie and M. Li. SCUT-FBP5500: A Diverse Benchmark Dataset for "
         "Multi-Paradigm Facial Beauty Prediction. arXiv:1801.06345, 2018.",

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from evaluation.scoring.task import Metric
 from leaderboard.exports import latex, markdown
 from leaderboard.exports.spreadsheet import csv_text
 from leaderboard.exports.table import Cell, Measure, PValue, Sheet
@@ -53,6 +54,8 @@ def write_json(sheet: Sheet) -> str:
 def _plain(cell: Cell) -> object:
     if isinstance(cell, Measure):
         return {"metric": cell.metric.key} | cell.figure.to_json()
+    if isinstance(cell, Metric):
+        return cell.key
     return cell.value if isinstance(cell, PValue) else cell
 
 

@@ -23,7 +23,7 @@ ENCODER = UnicodeToLatexEncoder(
     unknown_char_warning=False,
 )
 # A float cannot break across pages.
-LINES_PER_TABLE = 44
+LINES_PER_TABLE = 36
 TABLE = r"""\begin{table}[htbp]
 \centering
 \caption{%(caption)s}

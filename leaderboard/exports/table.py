@@ -34,7 +34,7 @@ class PValue:
     value: float
 
 
-Cell = str | int | Measure | PValue | None
+Cell = str | int | Metric | Measure | PValue | None
 
 
 def measures(
@@ -51,6 +51,8 @@ def printed(cell: Cell) -> str:
     match cell:
         case Measure():
             return cell.number
+        case Metric():
+            return display.heading(cell)
         case PValue(value):
             return "<0.001" if value < 0.001 else f"{value:.3f}"
         case int():
@@ -119,6 +121,7 @@ class Sheet:
             any(figure.ci for figure in figures) and "Brackets give 95% intervals.",
             self.best and "The best figure is bold, whether or not it is significantly better.",
             *(f"{mark(figure)} {display.remark(figure)}" for figure in figures if figure.weak),
+            any(figure.value is None for figure in figures) and "A dash is a figure that cannot be computed.",
             self.footnote,
         ]
         return " ".join(dict.fromkeys(note for note in notes if isinstance(note, str) and note))

@@ -3,11 +3,9 @@ from typing import IO
 
 import click
 
-from benchmark.commands.files import EXISTING
-
 
 @click.command()
-@click.argument("images", type=EXISTING)
+@click.argument("images", type=click.Path(exists=True, path_type=Path))
 @click.option("--out", type=click.File("wb", atomic=True), default="-", help="Default: standard output.")
 @click.option(
     "--pairs",

@@ -14,11 +14,11 @@ from benchmark.sealing.names import ISSUED_IMAGE, image_columns
 
 MOST_ROWS = 8000
 MOST_CLASSES = 20
-FEWEST_ROWS = 20
+FEWEST_ROWS = 30
 FEWEST_IN_CLASS = 5
-FOLDS = 3
+FOLDS = 6
 # A score is flagged when it beats chance by this many standard errors and by its metric's margin.
-STANDARD_ERRORS = 4
+STANDARD_ERRORS = 4.5
 MARGINS = {"balanced accuracy": 0.03, "correlation": 0.1}
 FINDINGS = {
     "order": "The order of the rows gives labels away: seal the dataset, which shuffles them.",
@@ -62,7 +62,7 @@ def audit(truth: Truth) -> Audit:
     if "image_a" in trials:
         clues["graph"], parts = graph_clues(trials, rows)
         # Participants know no label of a neighbouring pair, so neither should the model.
-        if np.bincount(parts).max() <= len(rows) / (2 * FOLDS):
+        if np.bincount(parts).max() <= len(rows) / FOLDS:
             groups = parts
     if len(np.unique(groups)) < FOLDS:
         return Audit(metric, None, chance, False, TOO_FEW)
@@ -96,8 +96,8 @@ def _sample(labels: pl.Series) -> tuple[Numbers, npt.NDArray[Any]]:
 
 def _score(features: Features, labels: npt.NDArray[Any], groups: Numbers, *, rated: bool) -> float:
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-    from sklearn.metrics import balanced_accuracy_score
-    from sklearn.model_selection import GroupKFold, cross_val_predict
+    from sklearn.metrics import recall_score
+    from sklearn.model_selection import GroupKFold
 
     forest = {
         "n_estimators": 16,
@@ -111,8 +111,14 @@ def _score(features: Features, labels: npt.NDArray[Any], groups: Numbers, *, rat
         if rated
         else RandomForestClassifier(**forest, class_weight="balanced")
     )
-    folds = GroupKFold(FOLDS, shuffle=True, random_state=0)
-    predicted = cross_val_predict(model, features, labels, groups=groups, cv=folds)
+    folds = [rows for _, rows in GroupKFold(FOLDS, shuffle=True, random_state=0).split(labels, groups=groups)]
+    # Each fold is predicted from the earlier ones only. Folds that predict each other count every
+    # coincidence twice, and then scores spread wider than their standard error.
+    predictions = []
+    for at in range(1, FOLDS):
+        train = np.concatenate(folds[:at])
+        predictions.append(model.fit(features[train], labels[train]).predict(features[folds[at]]))
+    true, predicted = labels[np.concatenate(folds[1:])], np.concatenate(predictions)
     if not rated:
-        return float(balanced_accuracy_score(labels, predicted))
-    return float(np.corrcoef(labels, predicted)[0, 1]) if np.ptp(predicted) else 0.0
+        return float(recall_score(true, predicted, labels=np.unique(true), average="macro"))
+    return float(np.corrcoef(true, predicted)[0, 1]) if np.ptp(true) and np.ptp(predicted) else 0.0

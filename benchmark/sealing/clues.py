@@ -50,7 +50,7 @@ def graph_clues(trials: pl.DataFrame, rows: Numbers) -> tuple[Features, Numbers]
     degrees = graph.sum(axis=1)
     a, b = left[rows], right[rows]
     clues = [graph[a, b], graph[a].multiply(graph[b]).sum(axis=1), np.bincount(parts)[parts[a]]]
-    clues += [np.bincount(parts, degrees)[parts[a]], forward.sum(axis=1)[a], forward.sum(axis=0)[b]]
+    clues.append(np.bincount(parts, degrees)[parts[a]])
     for by_image in (degrees, graph @ degrees / degrees):
         clues += [np.minimum(by_image[a], by_image[b]), np.maximum(by_image[a], by_image[b])]
     return np.column_stack(clues).astype(np.float32), parts[a]

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmark.datasets.sources import find_sources, some
-from benchmark.tables.problems import Problem, Rejected
+from benchmark.datasets.sources import find_sources
+from benchmark.tables.problems import Problem, Rejected, listed
 
 EXTENSION = re.compile(r"\.(jpe?g|jfif|jp2|png|bmp|p[gpn]m|tiff?|webp|avif|gif)$", re.IGNORECASE)
 
@@ -36,17 +36,17 @@ def locate(names: Sequence[str], folder: Path) -> list[Path]:
     uses = Counter(paths[0] for paths in found.values() if len(paths) == 1)
     faults = {
         "Missing": ("Name the folder that holds them", [name for name in names if not found[name]]),
-        "Found more than once": (
+        "Several files for one name": (
             "Keep one copy of each",
-            [f"{name} (as {some(paths)})" for name, paths in found.items() if len(paths) > 1],
+            [path for paths in found.values() if len(paths) > 1 for path in paths],
         ),
-        "Sharing one file": (
+        "Several names for one file": (
             "Give each name its own file",
             [name for name, paths in found.items() if len(paths) == 1 and uses[paths[0]] > 1],
         ),
     }
     problems = [
-        Problem(f"{fault}: {some(images)}. {remedy}.", file=str(folder))
+        Problem(f"{fault}: {listed(images)}. {remedy}.", file=str(folder))
         for fault, (remedy, images) in faults.items()
         if images
     ]

@@ -8,10 +8,10 @@ import polars as pl
 
 from benchmark.datasets.cells import reject_cells, require_columns
 from benchmark.datasets.people import view2_people
-from benchmark.datasets.sources import Source, matching, some
+from benchmark.datasets.sources import Source, matching
 from benchmark.datasets.table.values import names
 from benchmark.sealing.folders import image_paths
-from benchmark.tables.problems import Problem, Rejected
+from benchmark.tables.problems import Problem, Rejected, listed
 
 HEADINGS = (
     ("image", "image_name", "image_path", "image_id", "file", "filename", "file_name", "path"),
@@ -37,7 +37,7 @@ def _from_folder(folder: Path) -> Iterator[tuple[str, str]]:
     above = {path.parent.parent: path for path in paths if path.parent.name}
     loose = [path for path in paths if not path.parent.name]
     if loose or len(above) != 1:
-        found = some([str(path) for path in loose or above.values()]) or "no image"
+        found = listed([str(path) for path in loose or above.values()]) or "no image"
         raise Rejected(
             Problem(
                 f"Expected one folder of images for each subject, side by side, but found {found}. "

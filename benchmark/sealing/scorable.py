@@ -11,14 +11,17 @@ def unscorable(truth: Truth) -> str | None:
         rows = truth.table.select(pl.col("^(label|fold|role)$").filter(pl.col("split") == side))
         if rows.is_empty():
             return f"The {side} split has no trials"
-        if truth.brief.task == "regression" and (lack := _ratings_lack(rows)):
+        if truth.brief.task == "regression" and (lack := _ratings_lack(rows, truth.table)):
             return f"The {side} split has {lack}"
         if truth.brief.task == "verification" and (lack := _pairs_lack(rows, truth.table)):
             return f"The {side} split has {lack}"
     return None
 
 
-def _ratings_lack(rows: pl.DataFrame) -> str | None:
+def _ratings_lack(rows: pl.DataFrame, whole: pl.DataFrame) -> str | None:
+    # Folds of one rating each, such as one subject's age, have no correlation to lose.
+    if any(part["label"].n_unique() < 2 for part in _folds(whole).values()):
+        return None
     for where, part in _folds(rows).items():
         if part["label"].n_unique() < 2:
             return f"only one rating{where}, and a correlation needs two different ones"

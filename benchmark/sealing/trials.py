@@ -8,10 +8,9 @@ from functools import reduce
 
 import polars as pl
 
-from benchmark.datasets.sources import some
 from benchmark.datasets.truth import Brief, Truth
 from benchmark.sealing.names import SOURCE, Names, Words, image_columns, mix, spell
-from benchmark.tables.problems import Problem, Rejected
+from benchmark.tables.problems import Problem, Rejected, listed
 
 
 def blind(truth: Truth, images: Names, subjects: Names, *, keep_ids: bool, previous: Truth | None) -> Truth:
@@ -95,7 +94,7 @@ def _inherit(table: pl.DataFrame, previous: pl.DataFrame) -> pl.DataFrame:
         id=pl.coalesce(old["old_id"], "id"), split=pl.coalesce("split", old["old_split"])
     )
     if clashes := table.filter(pl.col("id").is_duplicated())[source_id].cast(pl.String).to_list():
-        cause = f"The trials {some(clashes)} would share an id that was issued for other images."
+        cause = f"The trials {listed(clashes)} would share an id that was issued for other images."
         raise Rejected(Problem(f"{cause} Give each new trial a new id."))
     return table
 

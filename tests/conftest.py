@@ -16,7 +16,7 @@ def data():
 
 @pytest.fixture(scope="session")
 def program():
-    """Finds a program that is no Python package. Without it a test is skipped, which under CI is a failure."""
+    """Finds a program. Without it a test is skipped, or under CI fails."""
     # Debian keeps PostgreSQL's server programs off the path.
     path = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
 

@@ -1,0 +1,70 @@
+import secrets
+
+from django.contrib.auth.models import AbstractUser, AnonymousUser
+from django.db import models
+from django.http import HttpRequest
+from knox.models import AbstractAuthToken
+
+from benchmark.validators import plain_text
+
+
+def new_secret() -> str:
+    return secrets.token_hex(16)
+
+
+class User(AbstractUser):
+    # May create datasets. Rights over a dataset come from `Dataset.organisers` alone.
+    is_organiser = models.BooleanField(default=False)
+    # The organiser whose roster made this account, who may therefore reset its password.
+    made_by = models.ForeignKey("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+
+    def lock(self) -> None:
+        """Inside a transaction. Locks are taken in the order user, dataset, team, protocol."""
+        User.objects.select_for_update(no_key=True).get(id=self.id)
+
+
+Viewer = User | AnonymousUser
+
+
+class SignedInRequest(HttpRequest):
+    user: User
+
+
+class Token(AbstractAuthToken):  # type: ignore[misc]
+    name = models.CharField(max_length=60, validators=[plain_text])
+
+
+class Team(models.Model):
+    """Who a board's row and a quota belong to, on one dataset. A user starts in a team of their own."""
+
+    dataset = models.ForeignKey("benchmark.Dataset", on_delete=models.CASCADE, related_name="teams")
+    name = models.CharField("team name", max_length=160, validators=[plain_text])
+    invitation = models.CharField(max_length=32, default=new_secret)
+    has_submitted = models.BooleanField(default=False)
+    ban_reason = models.CharField(max_length=300, blank=True)
+    # Granted by the organiser: uploads beyond the quota on each protocol, and a later close.
+    extra_slots = models.PositiveIntegerField(default=0)
+    closes_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="team_name_is_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Entrant(models.Model):
+    """A user's place on a dataset."""
+
+    dataset = models.ForeignKey("benchmark.Dataset", on_delete=models.CASCADE, related_name="entrants")
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="entries")
+    team = models.ForeignKey(Team, on_delete=models.CASCADE, related_name="members")
+    approved = models.BooleanField(default=False)
+    accepted_terms_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_team_per_user")]
+
+    def __str__(self) -> str:
+        return str(self.user)

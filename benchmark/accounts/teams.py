@@ -1,0 +1,98 @@
+"""Entering a dataset, and moving between its teams."""
+
+from itertools import count
+
+from django.db import transaction
+from django.utils import timezone
+
+from benchmark.accounts.models import Entrant, Team, User, Viewer, new_secret
+from benchmark.models import Dataset
+from benchmark.refusals import Refused
+
+
+def entrant_of(dataset: Dataset, viewer: Viewer) -> Entrant | None:
+    if not viewer.is_authenticated:
+        return None
+    return dataset.entrants.select_related("team").filter(user=viewer).first()
+
+
+@transaction.atomic
+def enter(dataset: Dataset, user: User, *, approved: bool = False, accept_terms: bool = False) -> Entrant:
+    """Puts the user on the dataset, in a team of their own if they are new to it."""
+    _lock(dataset)
+    entrant = entrant_of(dataset, user) or Entrant(
+        dataset=dataset, user=user, team=_own_team(dataset, user), approved=not dataset.needs_approval
+    )
+    entrant.approved |= approved
+    if accept_terms:
+        entrant.accepted_terms_at = timezone.now()
+    entrant.save()
+    return entrant
+
+
+def why_not_entered(dataset: Dataset, entrant: Entrant | None) -> str | None:
+    """None when the user may take part, which on a dataset with free entry needs no step of theirs."""
+    if entrant and entrant.team.ban_reason:
+        return f"The organiser has banned your team: {entrant.team.ban_reason}"
+    if dataset.entry_terms and not (entrant and entrant.accepted_terms_at):
+        return "Accept this dataset's terms on its team page first."
+    if entrant and not entrant.approved:
+        return "Your entry is waiting for the organiser's approval."
+    if not entrant and dataset.needs_approval:
+        return "Entry to this dataset is by approval. Ask for it on the dataset's team page."
+    return None
+
+
+def require_entry(dataset: Dataset, user: User) -> Entrant:
+    entrant = entrant_of(dataset, user)
+    if reason := why_not_entered(dataset, entrant):
+        raise Refused(reason)
+    return entrant or enter(dataset, user)
+
+
+@transaction.atomic
+def rename(team: Team, name: str) -> None:
+    _lock(team.dataset)
+    others = User.objects.exclude(entries__team=team).filter(username__iexact=name)
+    if others.exists() or team.dataset.teams.exclude(id=team.id).filter(name__iexact=name).exists():
+        raise Refused("Another team or user has that name.")
+    Team.objects.filter(id=team.id).update(name=name)
+    team.dataset.touch_boards()
+
+
+@transaction.atomic
+def move(dataset: Dataset, user: User, target: Team | None) -> None:
+    """Moves the user into `target`, or into a new team of their own."""
+    user.lock()
+    entrant = enter(dataset, user)
+    # An upload holds its team's row, so these reads cannot miss a first submission.
+    teams = Team.objects.select_for_update(no_key=True)
+    left = teams.get(id=entrant.team_id)
+    if target == left:
+        return
+    if left.has_submitted or left.ban_reason:
+        raise Refused("Your team is fixed, as it has submitted or is banned.")
+    if target:
+        target = teams.get(id=target.id)
+        if target.has_submitted and dataset.protocols.filter(truth__sealed=True).exists():
+            raise Refused("That team is fixed, as it has made its first submission.")
+        if target.members.count() >= dataset.team_size:
+            raise Refused(f"That team is full: the limit is {dataset.team_size}.")
+    entrant.team = target or _own_team(dataset, user)
+    entrant.save()
+    if left.members.exists():
+        # Whoever left knows the old link.
+        teams.filter(id=left.id).update(invitation=new_secret())
+    else:
+        left.delete()
+
+
+def _own_team(dataset: Dataset, user: User) -> Team:
+    names = (user.username if n == 1 else f"{user.username} ({n})" for n in count(1))
+    return dataset.teams.create(
+        name=next(name for name in names if not dataset.teams.filter(name=name).exists())
+    )
+
+
+def _lock(dataset: Dataset) -> None:
+    Dataset.objects.select_for_update(no_key=True).get(id=dataset.id)

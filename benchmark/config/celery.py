@@ -1,0 +1,33 @@
+"""The Celery app, used when FACEBENCH_BROKER_URL is set."""
+
+from celery import Celery
+from django.conf import settings
+
+WORK = "facebench.work"
+SWEEP_SECONDS = 5
+
+app = Celery("facebench", include=["evaluation.jobs.tasks"])
+app.conf.update(
+    broker_url=settings.BROKER_URL,
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 10},
+    task_acks_late=True,
+    task_reject_on_worker_lost=True,
+    task_ignore_result=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    # The sweeper: a message names no job, so one more finds any row whose message or worker was lost.
+    beat_schedule={
+        queue: {
+            "task": WORK,
+            "args": [queue],
+            "schedule": SWEEP_SECONDS,
+            "options": {"queue": queue, "expires": 4 * SWEEP_SECONDS},
+        }
+        for queue in settings.QUEUES
+    },
+    beat_scheduler="celery.beat:Scheduler",
+)

@@ -1,0 +1,40 @@
+"""The folder that holds one server's database, files and secret key."""
+
+import fcntl
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def home() -> Path:
+    folder = Path(os.environ.get("FACEBENCH_HOME") or user_data_path("facebench")).expanduser().resolve()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def home_lock() -> Iterator[None]:
+    """Lets one process at a time set the home up: `serve` and `import` may start together."""
+    with (home() / "lock").open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def private_file(name: str) -> Path:
+    """A file in the home that only its owner can read, whatever the home's own mode."""
+    path = home() / name
+    if not path.exists():
+        path.touch(mode=0o600)
+    return path
+
+
+def secret_key() -> str:
+    with home_lock():
+        path = private_file("secret-key")
+        if not path.read_text():
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text()

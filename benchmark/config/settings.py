@@ -1,0 +1,214 @@
+"""Django's settings, from the environment. docs/settings.md lists the variables."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+
+from benchmark.config.home import home, private_file, secret_key
+
+django_stubs_ext.monkeypatch()
+env = environ.Env()
+
+
+def setting(name: str, default: str = "") -> str:
+    return str(env.ENVIRON.get(f"FACEBENCH_{name}") or default)
+
+
+HOME = home()
+DEBUG = False
+DEMO = setting("DEMO") == "1"
+SECRET_KEY = setting("SECRET_KEY") or secret_key()
+BROKER_URL = setting("BROKER_URL")
+METRICS_TOKEN = setting("METRICS_TOKEN")
+UPLOAD_RATE = setting("UPLOAD_RATE", "120/hour")
+SIGNUP_OPEN = setting("SIGNUP", "open") == "open"
+QUEUES = ("small", "large")
+JOB_SECONDS = int(setting("JOB_SECONDS", "600"))
+JOB_MEGABYTES = int(setting("JOB_MEGABYTES", "8192"))
+
+INSTALLED_APPS = [
+    "benchmark",
+    "evaluation",
+    "leaderboard",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+    "knox",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "benchmark.refusals.RefusalMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+ROOT_URLCONF = "benchmark.config.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "benchmark.views.site",
+            ]
+        },
+    }
+]
+FORM_RENDERER = "benchmark.forms.Renderer"
+FORMS_URLFIELD_ASSUME_HTTPS = True
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# Data
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+database: dict[str, Any]
+if setting("DATABASE_URL"):
+    database = env.db_url_config(setting("DATABASE_URL"))
+else:
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file("facebench.sqlite3")}
+if "sqlite" in database["ENGINE"]:
+    # IMMEDIATE makes writers queue; a deferred transaction that turns to writing fails at once instead.
+    # FULL syncs each commit, so an acknowledged upload survives a power cut.
+    database["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+else:
+    database["OPTIONS"] = {"connect_timeout": 5} | database.get("OPTIONS", {})
+DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+
+STORAGES = {
+    "default": {"BACKEND": "benchmark.storage.DurableStorage", "OPTIONS": {"location": HOME / "files"}},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+CACHES = {
+    # Login and sign-up limits are counted here, so they hold across processes and machines.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "rate_limits",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
+    "boards": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "TIMEOUT": None},
+    "plots": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": HOME / "plots",
+        "TIMEOUT": None,
+        "OPTIONS": {"MAX_ENTRIES": 5000},
+    },
+}
+
+# Accounts
+
+AUTH_USER_MODEL = "benchmark.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}"}
+    for name in ("MinimumLengthValidator", "CommonPasswordValidator")
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+ACCOUNT_ADAPTER = "benchmark.accounts.signup.Adapter"
+# A class shares one campus address, so the tight limits are per account and the loose ones per address.
+ACCOUNT_RATE_LIMITS = {
+    "signup": "300/h/ip",
+    "login": "600/m/ip",
+    "login_failed": "300/m/ip,10/5m/key",
+    "reset_password": "300/h/ip,5/h/key",
+}
+MAIL = bool(setting("EMAIL_URL"))
+ACCOUNT_SIGNUP_FIELDS = ["username*", *(["email*"] if MAIL else []), "password1*", "password2*"]
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if MAIL else "none"
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[facebench] "
+if MAIL:
+    vars().update(env.email_url_config(setting("EMAIL_URL")))
+    EMAIL_TIMEOUT = 10
+
+# The site's address
+
+PUBLIC_URL = urlsplit(setting("PUBLIC_URL"))
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("ALLOWED_HOSTS").replace(",", " ").split()]
+DEFAULT_FROM_EMAIL = setting("EMAIL_FROM", f"facebench@{PUBLIC_URL.hostname or 'localhost'}")
+if PUBLIC_URL.hostname:
+    ALLOWED_HOSTS.append(PUBLIC_URL.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"{PUBLIC_URL.scheme}://{PUBLIC_URL.netloc}"]
+if PUBLIC_URL.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    ALLAUTH_TRUSTED_PROXY_COUNT = 1
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+# REST
+
+KNOX_TOKEN_MODEL = "benchmark.Token"
+REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_TTL": None}
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "benchmark.accounts.tokens.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "benchmark.rest.IgnoreAccept",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "benchmark.rest.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "facebench",
+    "DESCRIPTION": "Upload predictions, poll their results and read the leaderboards.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "evaluation": {"level": "INFO"},
+        # Its warnings print the address of every refused request, and some addresses hold a secret.
+        "django.request": {"level": "ERROR"},
+        "django.security.csrf": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,9 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("benchmark.urls")),
+    path("", include("evaluation.urls")),
+    path("", include("leaderboard.urls")),
+]
+
+handler404 = "benchmark.refusals.not_found"

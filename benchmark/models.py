@@ -1,0 +1,208 @@
+from functools import cached_property, lru_cache
+from typing import Self
+
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.db.models import F, Q
+from django.urls import reverse
+
+from benchmark.accounts.models import Entrant, User, Viewer, new_secret
+from benchmark.datasets.truth import Brief, Truth
+from benchmark.storage import local_path
+from benchmark.validators import plain_text, web_link
+
+
+class Visibility(models.TextChoices):
+    DRAFT = "draft", "Its organisers only"
+    ENTRANTS = "entrants", "Its entrants only"
+    PUBLIC = "public", "Everyone"
+
+
+class Datasets(models.QuerySet["Dataset"]):
+    def visible_to(self, viewer: Viewer) -> Self:
+        visible = Q(visibility=Visibility.PUBLIC)
+        if viewer.is_authenticated:
+            entered = Entrant.objects.filter(user=viewer, approved=True).values("dataset")
+            visible |= Q(visibility=Visibility.ENTRANTS, id__in=entered) | Q(id__in=viewer.organises.all())
+        return self.filter(visible)
+
+
+class Dataset(models.Model):
+    slug = models.SlugField(unique=True)
+    kind = models.CharField(max_length=30)
+    title = models.CharField(max_length=120, validators=[plain_text])
+    description = models.TextField(blank=True)
+    citation = models.TextField(blank=True)
+    bibtex = models.TextField("BibTeX", blank=True)
+    terms = models.TextField("terms of the data", blank=True)
+    homepage = models.URLField(blank=True, validators=[web_link])
+    facts = models.JSONField(default=dict)
+    default_protocol = models.CharField(max_length=50, blank=True)
+
+    organisers = models.ManyToManyField(User, related_name="organises")
+    visibility = models.CharField(
+        "who can see it", max_length=10, choices=Visibility, default=Visibility.PUBLIC
+    )
+    needs_approval = models.BooleanField(
+        "entry needs approval", default=False, help_text="Without approval, a new account is a new quota."
+    )
+    entry_terms = models.TextField("terms to accept on entry", blank=True)
+    team_size = models.PositiveSmallIntegerField("largest team", default=5, validators=[MinValueValidator(1)])
+
+    # How the files were read and sealed. A correction uses the same, so ids and splits stay as they are.
+    import_options = models.JSONField(default=dict)
+    key = models.CharField(max_length=32, default=new_secret)
+    kit_file = models.CharField(max_length=200, blank=True)
+    import_notes = models.JSONField(default=list)
+
+    objects = Datasets.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("dataset", args=[self.slug])
+
+    def touch_boards(self) -> None:
+        self.protocols.update(revision=F("revision") + 1)
+
+    def log(self, actor: User | None, action: str) -> None:
+        self.audit_log.create(actor=actor.username if actor else "command line", action=action)
+
+    def is_organised_by(self, viewer: Viewer) -> bool:
+        return viewer.is_authenticated and self.organisers.filter(id=viewer.id).exists()
+
+
+@lru_cache(maxsize=16)
+def _read_truth(name: str, digest: str) -> Truth:
+    with local_path(name) as path:
+        truth = Truth.read(path)
+    # Hashing millions of rows again would cost more than scoring them.
+    vars(truth)["digest"] = digest
+    return truth
+
+
+class TruthVersion(models.Model):
+    """A truth and the two rules that shape its results. Changing any of the three makes a new version."""
+
+    digest = models.CharField(max_length=64)
+    sealed = models.BooleanField()
+    primary = models.CharField(max_length=40)
+
+    truth_file = models.CharField(max_length=200)
+    trials_file = models.CharField(max_length=200)
+    sample_file = models.CharField(max_length=200)
+    # Kept beside the files so that pages and uploads need not open them.
+    trials = models.PositiveIntegerField()
+    brief_fields = models.JSONField()
+    rankable = models.JSONField()
+    expected_file = models.TextField()
+    sample_lines = models.TextField()
+    audit = models.JSONField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.digest[:12]
+
+    @cached_property
+    def brief(self) -> Brief:
+        return Brief.from_json(self.brief_fields)
+
+    def load(self) -> Truth:
+        return _read_truth(self.truth_file, self.digest)
+
+
+class Protocols(models.QuerySet["Protocol"]):
+    def visible_to(self, viewer: Viewer) -> Self:
+        return self.filter(dataset__in=Dataset.objects.visible_to(viewer)).select_related("dataset", "truth")
+
+    def lock(self, protocol_id: int) -> "Protocol":
+        """Inside a transaction: the protocol as it is now, with every other writer of its board held back."""
+        return self.select_for_update(no_key=True).get(id=protocol_id)
+
+
+class Protocol(models.Model):
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="protocols")
+    slug = models.SlugField()
+    title = models.CharField(max_length=120, validators=[plain_text])
+    description = models.TextField(blank=True)
+    own = models.BooleanField(default=False)
+    training_settings = models.BooleanField(default=False)
+    # Stored file by download name.
+    materials = models.JSONField(default=dict)
+
+    truth = models.ForeignKey(TruthVersion, on_delete=models.PROTECT, related_name="+")
+    # Takes the place of `truth` once every submission has been scored against it.
+    next_truth = models.ForeignKey(
+        TruthVersion, null=True, blank=True, on_delete=models.PROTECT, related_name="+"
+    )
+    # Rises with every change to the board, and so names its cached pages and plots.
+    revision = models.PositiveBigIntegerField(default=0)
+
+    opens_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField(null=True, blank=True)
+    revealed_at = models.DateTimeField(null=True, blank=True)
+    daily_limit = models.PositiveIntegerField("submissions per team in 24 hours", default=5)
+    total_limit = models.PositiveIntegerField("submissions per team in all", default=50)
+
+    objects = Protocols.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "slug"], name="protocol_slug_is_unique")]
+
+    def __str__(self) -> str:
+        return "/".join(self.slugs)
+
+    def get_absolute_url(self) -> str:
+        return reverse("board", args=self.slugs)
+
+    @property
+    def slugs(self) -> tuple[str, str]:
+        return self.dataset.slug, self.slug
+
+    @property
+    def sealed(self) -> bool:
+        return self.truth.sealed
+
+    @property
+    def truths(self) -> list[TruthVersion]:
+        """The versions that every submission needs a result for."""
+        return [self.truth, self.next_truth] if self.next_truth else [self.truth]
+
+
+class ReportedResult(models.Model):
+    """Figures that a paper prints. They stand beside a board and are never ranked."""
+
+    protocol = models.ForeignKey(Protocol, on_delete=models.CASCADE, related_name="reported")
+    name = models.CharField("method", max_length=100, validators=[plain_text])
+    citation = models.CharField(max_length=500)
+    url = models.URLField("link", blank=True, validators=[web_link])
+    note = models.CharField(max_length=500, blank=True)
+    metrics = models.JSONField(default=dict)
+    roc = models.JSONField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AuditEntry(models.Model):
+    """One thing that an organiser or the operator did to a dataset."""
+
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="audit_log")
+    # A name rather than a key, so that the entry outlives the account.
+    actor = models.CharField(max_length=150)
+    action = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.action

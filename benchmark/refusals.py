@@ -1,0 +1,108 @@
+"""Requests that the rules turn down, and how pages say so."""
+
+import errno
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.defaultfilters import filesizeformat
+from django.utils.deprecation import MiddlewareMixin
+
+# Room for a form's other fields, and all that a request without a file may hold.
+FORM_BYTES = 1 << 20
+POSTGRESQL_DISK_FULL = "53100"
+NOT_FOUND = "There is nothing at this address, or it is not yours to see."
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+class Refused(Exception):
+    """The message is for the user, and says what they can do."""
+
+    def __init__(
+        self, message: str, *, status: int = HTTPStatus.FORBIDDEN, retry_after: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
+
+
+def is_disk_full(error: BaseException) -> bool:
+    cause = error.__cause__
+    return (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(cause, "sqlstate", None) == POSTGRESQL_DISK_FULL
+    )
+
+
+def as_refusal(error: Exception) -> Refused | None:
+    if is_disk_full(error):
+        message = "The server's disk is full, so nothing was saved. Tell the organiser, and try again later."
+        return Refused(message, status=HTTPStatus.INSUFFICIENT_STORAGE)
+    return error if isinstance(error, Refused) else None
+
+
+def require_size(size: int, limit: int) -> None:
+    if size > limit:
+        message = f"The upload is over the limit of {filesizeformat(limit)}. Trim it, or compress it."
+        raise Refused(message, status=HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+
+
+def require_body_size(request: HttpRequest, file_limit: int) -> None:
+    """Refuses by the announced length, before a byte of the body is read."""
+    length = request.META.get("CONTENT_LENGTH") or ""
+    if length.isdecimal() and int(length) > FORM_BYTES:
+        require_size(int(length) - FORM_BYTES, file_limit)
+
+
+def takes_file(limit: Callable[..., int]) -> Callable[[View], View]:
+    """Lets a view take a file. `limit` is called like the view and gives the most bytes."""
+
+    def mark(view: View) -> View:
+        view.file_limit = limit  # type: ignore[attr-defined]
+        return view
+
+    return mark
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
+        """Runs before the CSRF check, which reads a form's whole body. The API has its own check."""
+        if request.method != "POST" or is_api(request):
+            return None
+        try:
+            require_body_size(
+                request, view.file_limit(request, **kwargs) if hasattr(view, "file_limit") else 0
+            )
+            # Reads the body here, where a full disk can still be answered.
+            request.POST  # noqa: B018
+        except (Refused, OSError) as error:
+            if response := self.process_exception(request, error):
+                return response
+            raise
+        return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        refusal = as_refusal(exception)
+        return refusal and answer(request, refusal)
+
+
+def is_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/v1/")
+
+
+def answer(request: HttpRequest, refusal: Refused) -> HttpResponse:
+    if is_api(request):
+        return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=refusal.headers)
+    context = {"title": HTTPStatus(refusal.status).phrase.capitalize(), "message": str(refusal)}
+    response = render(request, "refusal.html", context, status=refusal.status)
+    for name, value in refusal.headers.items():
+        response[name] = value
+    return response
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return answer(request, Refused(NOT_FOUND, status=HTTPStatus.NOT_FOUND))

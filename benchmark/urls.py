@@ -1,0 +1,21 @@
+from django.conf import settings
+from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
+
+from benchmark import views
+from benchmark.accounts import views as accounts
+
+DATASET = "datasets/<slug:dataset>/"
+PROTOCOL = DATASET + "protocols/<slug:protocol>/"
+
+urlpatterns = [
+    path("healthz", views.healthz),
+    path("account/", accounts.account, name="account"),
+    path("account/revoke/", accounts.revoke_token, name="revoke-token"),
+    *([] if settings.MAIL else [re_path("^account/(?:password/reset|email)/$", accounts.no_mail)]),
+    path("account/", include("allauth.account.urls")),
+    path(DATASET + "team/", accounts.team, name="team"),
+    path(DATASET + "join/<slug:invitation>/", accounts.join, name="join"),
+    path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
+    path("api/docs/", SpectacularSwaggerSplitView.as_view(template_name="api.html"), name="api-docs"),
+]

@@ -1,0 +1,13 @@
+"""Validators for text that users type and others see."""
+
+from django.core.validators import RegexValidator, URLValidator
+
+# Control characters and direction overrides would let a name rearrange a page or a terminal.
+plain_text = RegexValidator(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]",
+    "Use ordinary characters, on one line.",
+    inverse_match=True,
+)
+web_link = URLValidator(
+    schemes=["http", "https"], message="Enter a link that starts with http:// or https://."
+)

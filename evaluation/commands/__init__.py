@@ -1,0 +1,1 @@
+"""Commands that score, upload and serve."""

@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from benchmark.commands.files import EXISTING, KINDS_EPILOG, kind_argument, scale_option, task_option
+
+
+@click.command(epilog=KINDS_EPILOG)
+@kind_argument
+@click.argument("paths", metavar="PATH...", type=EXISTING, nargs=-1, required=True)
+@click.option("--slug", help="The dataset's name in addresses. Default: the kind.")
+@click.option(
+    "--sealed/--open", default=None, help="Default: published datasets are open, a table is sealed."
+)
+@click.option(
+    "--keep-ids", is_flag=True, default=None, help="Seal without renaming images already handed out."
+)
+@task_option
+@scale_option
+@click.option("--primary", metavar="METRIC", help="The metric to rank by.")
+def command(kind: str, paths: tuple[Path, ...], slug: str | None, **choices: Any) -> None:
+    """Import a dataset's lists, or correct those of one imported before.
+
+    \b
+    Examples:
+      facebench import scut-fbp5500 train_test_files.zip
+      facebench import table truth.csv --slug my-challenge --task regression --scale 1 5
+    """
+    from benchmark.config.startup import start_and_migrate
+
+    start_and_migrate()
+    from django.core.exceptions import ValidationError
+
+    from benchmark.models import Dataset
+    from evaluation.importing import Choices, import_dataset
+
+    slug = slug or kind
+    try:
+        Dataset._meta.get_field("slug").clean(slug, None)
+    except ValidationError as error:
+        raise click.BadParameter(" ".join(error.messages), param_hint="--slug") from None
+    dataset = Dataset.objects.filter(slug=slug).first() or Dataset(slug=slug, kind=kind)
+    if dataset.kind != kind:
+        raise click.ClickException(f"`{slug}` is a dataset of kind {dataset.kind}. Choose another --slug.")
+    outcomes = import_dataset(dataset, paths, Choices(**choices))
+    for protocol in dataset.protocols.filter(slug__in=outcomes):
+        truth = protocol.truths[-1]
+        rules = "sealed" if truth.sealed else "open"
+        waits = (
+            "; the board switches once a worker has rescored its submissions" if protocol.next_truth else ""
+        )
+        click.echo(
+            f"{protocol}: {outcomes[protocol.slug]} ({truth.brief.task}, {truth.trials:,} trials, {rules}, "
+            f"ranked by {truth.primary}){waits}"
+        )
+        if truth.audit:
+            click.echo(f"  Leak audit: {truth.audit['finding']}")
+    for note in dataset.import_notes:
+        click.echo(f"Note: {note}")
+    if dataset.needs_approval and not dataset.organisers.exists():
+        click.echo(
+            f"Entry is by approval. To run it from the web: facebench user add NAME --organises {slug}"
+        )

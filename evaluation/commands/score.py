@@ -1,0 +1,39 @@
+import json
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from benchmark.commands.files import KINDS_EPILOG, protocol_arguments, read_protocol
+from evaluation.commands.terminal import file_argument, file_options, polarity, print_result
+
+
+@click.command(epilog=KINDS_EPILOG)
+@protocol_arguments
+@file_argument
+@file_options
+def command(
+    file: Path, distance: bool, similarity: bool, column: str | None, as_json: bool, **source: Any
+) -> None:
+    """Score a prediction file against a dataset's own lists, with no server.
+
+    \b
+    Example:
+      facebench score lfw pairs.txt angles.txt --distance
+    """
+    from evaluation.predictions.reader import Options
+    from evaluation.scoring.files import score_file
+
+    options = Options(column, polarity(distance=distance, similarity=similarity))
+    dataset, protocol = read_protocol(**source)
+    siblings = {
+        other.slug: partial(other.truth.trials, sealed=False)
+        for other in dataset.protocols
+        if other is not protocol
+    }
+    result = score_file(file, protocol.truth, name=file.name, options=options, siblings=siblings)
+    if as_json:
+        click.echo(json.dumps(result.to_json()))
+    else:
+        print_result(result)

@@ -1,0 +1,44 @@
+import click
+
+PARTS = ("small", "large", "beat")
+
+
+def worker_roles(parts: tuple[str, ...] = PARTS, processes: int = 1) -> list[list[str]]:
+    from django.conf import settings
+
+    roles = {
+        "small": ["worker", "small", str(processes)],
+        "large": ["worker", "large", "1"],
+        "beat": ["beat"],
+    }
+    return [roles[part] for part in parts if part != "beat" or settings.BROKER_URL]
+
+
+@click.command()
+@click.option(
+    "--only",
+    type=click.Choice(PARTS),
+    multiple=True,
+    help="Run just the queue of small protocols, that of large ones, or the sweeper. Default: all three.",
+)
+@click.option(
+    "--processes", type=click.IntRange(1), default=2, show_default=True, help="For small protocols."
+)
+def command(only: tuple[str, ...], processes: int) -> None:
+    """Run Celery workers for a server whose FACEBENCH_BROKER_URL is set.
+
+    \b
+    Example:
+      FACEBENCH_BROKER_URL=redis://127.0.0.1:6379/0 facebench worker
+    """
+    from django.conf import settings
+
+    from benchmark.config.startup import start_and_migrate
+    from evaluation.jobs.supervisor import supervise
+
+    start_and_migrate()
+    if not settings.BROKER_URL:
+        raise click.UsageError(
+            "Set FACEBENCH_BROKER_URL. Without a broker, `facebench serve` runs its own worker."
+        )
+    supervise(worker_roles(only or PARTS, processes))

@@ -1,0 +1,35 @@
+"""Tells workers that a job waits. A lost ring only delays it, since workers also look by themselves."""
+
+import logging
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+
+logger = logging.getLogger(__name__)
+
+
+def pipe_of(queue: str) -> Path:
+    return settings.HOME / f"bell-{queue}"
+
+
+def ring(queue: str) -> None:
+    if settings.BROKER_URL:
+        _ring_celery(queue)
+        return
+    # No pipe, no reader or a full pipe: the worker is down or has plenty to wake it.
+    with suppress(OSError), os.fdopen(os.open(pipe_of(queue), os.O_WRONLY | os.O_NONBLOCK), "wb", 0) as pipe:
+        pipe.write(b".")
+
+
+def _ring_celery(queue: str) -> None:
+    from benchmark.config.celery import WORK, app
+
+    try:
+        with app.connection_for_write(
+            transport_options={"max_retries": 0, "socket_timeout": 2}
+        ) as connection:
+            app.send_task(WORK, [queue], queue=queue, connection=connection, retry=False)
+    except Exception as error:
+        logger.warning("The broker is down (%s). The job waits in the database.", type(error).__name__)

@@ -1,0 +1,163 @@
+"""The one function that Celery's workers and the built-in worker both call."""
+
+import io
+import logging
+import time
+import traceback
+from dataclasses import asdict
+from functools import partial
+
+import numpy as np
+from django.core.files.storage import default_storage
+from django.db import InterfaceError, OperationalError, close_old_connections, transaction
+
+from benchmark.datasets.truth import Trials
+from benchmark.models import Protocol, TruthVersion
+from benchmark.storage import is_outage, local_path
+from benchmark.tables.problems import Problem, Rejected
+from evaluation.answers import answers, splits_of, store_answers
+from evaluation.disclosure import sort_key
+from evaluation.jobs.queue import claim, enqueue, held, release
+from evaluation.jobs.watch import watched
+from evaluation.models import Job, Split, Status, StoredResult, Submission
+from evaluation.predictions.reader import Options
+from evaluation.scoring.files import check_file, read_file
+from evaluation.scoring.registry import TASKS
+from evaluation.standings import settle
+from evaluation.versions import switch_if_ready
+
+logger = logging.getLogger(__name__)
+ATTEMPTS = 3
+FAILED = Problem(f"The server could not score this file in {ATTEMPTS} attempts. It spent none of your quota.")
+OUTCOME = ["status", "problems", "notes", "failures", "complete", "values_file", "seconds"]
+
+
+def work(queue: str) -> bool:
+    """Does the next job. False when there is none, or the database is out of reach."""
+    close_old_connections()
+    try:
+        job = claim(queue)
+        if job:
+            evaluate(job)
+    except (OperationalError, InterfaceError) as error:
+        logger.warning("The database is out of reach (%s). Jobs wait for it.", type(error).__name__)
+        return False
+    return job is not None
+
+
+def evaluate(job: Job) -> None:
+    started = time.monotonic()
+    submission = Submission.objects.select_related("truth", "protocol__truth", "protocol__next_truth").get(
+        id=job.submission_id
+    )
+    results = []
+    try:
+        if job.attempt - job.excused > ATTEMPTS:
+            submission.status, submission.problems = Status.FAILED, [asdict(FAILED)]
+        else:
+            with watched(job):
+                results = _score(submission)
+            submission.status = Status.SCORED
+    except Rejected as rejected:
+        submission.status, submission.problems = Status.REJECTED, list(map(asdict, rejected.problems))
+    except Exception as error:
+        # An exception's own text may quote labels, so only its type and place are logged.
+        place = "".join(traceback.format_tb(error.__traceback__))
+        logger.error("Submission %s met %s at\n%s", submission.id, type(error).__name__, place)
+        release(job, excused=is_outage(error) or isinstance(error, OperationalError | InterfaceError))
+        return
+    submission.seconds = time.monotonic() - started
+    _finish(job, submission, results)
+
+
+def _score(submission: Submission) -> list[StoredResult]:
+    if not submission.values_file:
+        _read(submission)
+    if submission.check_only:
+        return []
+    return [
+        _result(submission, version, split)
+        for version in _lacking(submission)
+        for split in splits_of(version)
+    ]
+
+
+def _lacking(submission: Submission) -> list[TruthVersion]:
+    scored = set(submission.results.values_list("truth", flat=True))
+    return [version for version in submission.protocol.truths if version.id not in scored]
+
+
+def _trials(version: TruthVersion) -> Trials:
+    return version.load().trials(sealed=version.sealed)
+
+
+def _read(submission: Submission) -> None:
+    version = submission.truth
+    others = Protocol.objects.filter(dataset=submission.protocol.dataset_id, truth__sealed=False)
+    siblings = {
+        other.slug: partial(_trials, other.truth)
+        for other in others.exclude(id=submission.protocol_id).select_related("truth")
+    }
+    options = Options(submission.column or None, submission.polarity or None)  # type: ignore[arg-type]
+    with local_path(submission.file) as path:
+        if submission.check_only:
+            predictions = check_file(
+                path, _trials(version), name=submission.file_name, options=options, siblings=siblings
+            )
+        else:
+            predictions = read_file(
+                path,
+                version.load(),
+                sealed=version.sealed,
+                name=submission.file_name,
+                options=options,
+                siblings=siblings,
+            )
+            submission.values_file = store_answers(submission, predictions.values)
+    submission.notes = list(predictions.notes)
+
+
+def _result(submission: Submission, version: TruthVersion, split: str) -> StoredResult:
+    task = TASKS[version.brief.task]
+    values, truth = answers(submission, version, split)
+    result = task.score(values, truth)
+    key = sort_key(result, version, split)
+    spread = io.BytesIO()
+    if key is not None and split != Split.PUBLIC:
+        np.save(spread, task.spread(values, truth, version.primary))
+    submission.complete = result.complete
+    submission.failures = result.failures + (submission.failures if split == Split.PRIVATE else 0)
+    details = result.to_json()
+    return StoredResult(
+        submission=submission,
+        truth=version,
+        split=split,
+        sort_key=key,
+        submitted_at=submission.created_at,
+        metrics=details.pop("metrics"),
+        series=details.pop("series"),
+        details=details,
+        spread=spread.getvalue(),
+    )
+
+
+@transaction.atomic
+def _finish(job: Job, submission: Submission, results: list[StoredResult]) -> None:
+    """Conditional on the attempt, so a job that ran twice is saved once."""
+    protocol = submission.protocol = Protocol.objects.lock(submission.protocol_id)
+    if not held(job).delete()[0]:
+        return
+    StoredResult.objects.bulk_create(results)
+    fields = OUTCOME
+    if submission.status == Status.SCORED and not submission.check_only and _lacking(submission):
+        # The truth was corrected while this job ran.
+        enqueue(protocol, [submission.id], rescoring=job.rescoring)
+        fields = OUTCOME[1:]
+    submission.save(update_fields=fields)
+    if submission.check_only:
+        transaction.on_commit(partial(default_storage.delete, submission.file), robust=True)
+    if results or job.rescoring:
+        submission.refresh_from_db(fields=["name"])
+        settle(protocol, submission.team_id, {submission.name})
+    switch_if_ready(protocol)
+    logger.info("Submission %s %s in %.3f s", submission.id, submission.status, submission.seconds)

@@ -1,0 +1,63 @@
+"""Jobs are rows. A worker claims one with a conditional update and holds a lease on it."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Now
+
+from benchmark.models import Protocol
+from evaluation.jobs.bell import ring
+from evaluation.models import Job, Status, Submission
+
+# With a sweep every 5 s, a dead worker's job starts again within 20 s.
+# Times are the database's, as machines differ.
+LEASE = timedelta(seconds=15)
+RETRY_AFTER = timedelta(seconds=2)
+# Protocols that take more answers than this have their own workers, and so hold up no small one.
+LARGE = 500_000
+
+
+def enqueue(protocol: Protocol, submissions: Iterable[UUID], *, rescoring: bool = False) -> None:
+    truth = protocol.truth
+    queue = "large" if truth.trials * max(len(truth.brief.classes), 1) > LARGE else "small"
+    jobs = [Job(submission_id=key, queue=queue, rescoring=rescoring) for key in submissions]
+    Job.objects.bulk_create(jobs, ignore_conflicts=True)
+    transaction.on_commit(lambda: ring(queue))
+
+
+def waiting(queue: str) -> QuerySet[Job]:
+    """Jobs that nobody holds: new uploads in their order, then rescoring."""
+    free = Q(lease_until=None) | Q(lease_until__lt=Now())
+    return Job.objects.filter(free, queue=queue).order_by("rescoring", "id")
+
+
+def claim(queue: str) -> Job | None:
+    while job := waiting(queue).first():
+        with transaction.atomic():
+            if (
+                waiting(queue)
+                .filter(id=job.id, attempt=job.attempt)
+                .update(attempt=job.attempt + 1, lease_until=Now() + LEASE)
+            ):
+                Submission.objects.filter(id=job.submission_id, status=Status.QUEUED).update(
+                    status=Status.RUNNING
+                )
+                job.attempt += 1
+                return job
+    return None
+
+
+def held(job: Job) -> QuerySet[Job]:
+    """Empty once another worker has taken the job over."""
+    return Job.objects.filter(id=job.id, attempt=job.attempt)
+
+
+def renew(job: Job) -> None:
+    held(job).update(lease_until=Now() + LEASE)
+
+
+def release(job: Job, *, excused: bool = False) -> None:
+    held(job).update(lease_until=Now() + RETRY_AFTER, excused=F("excused") + excused)

@@ -1,0 +1,75 @@
+"""The processes that the supervisor starts: `web HOST PORT N`, `worker QUEUE N` and `beat`."""
+
+import os
+import signal
+import sys
+import threading
+from importlib import import_module
+
+from benchmark.config.startup import start
+
+# Each slow upload holds a thread, so there are far more than there are cores.
+WEB_THREADS = 32
+
+
+def web(host: str, port: str, processes: str) -> None:
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+    from granian.server import Server
+
+    Server(
+        "benchmark.config.wsgi:application",
+        address=host,
+        port=int(port),
+        interface=Interfaces.WSGI,
+        workers=int(processes),
+        blocking_threads=WEB_THREADS,
+        respawn_failed_workers=True,
+        workers_kill_timeout=3,
+        log_level=LogLevels.error,
+    ).serve()
+
+
+def worker(queue: str, processes: str) -> None:
+    start()
+    from django.conf import settings
+
+    if queue == "small":
+        # Scoring loads it late, for the command line's sake; here no first upload should wait for it.
+        import_module("scipy.stats")
+    if not settings.BROKER_URL:
+        from evaluation.jobs import builtin
+
+        builtin.run(queue)
+    from benchmark.config.celery import app
+
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
+    app.start(
+        [
+            "--quiet",
+            "worker",
+            f"--queues={queue}",
+            f"--concurrency={processes}",
+            f"--hostname={queue}@%h",
+            *quiet,
+        ]
+    )
+
+
+def beat() -> None:
+    start()
+    from benchmark.config.celery import app
+
+    app.start(["--quiet", "beat", "--loglevel=WARNING"])
+
+
+def _end_with_the_supervisor() -> None:
+    """Standard input is a pipe from the supervisor, so it closes however the supervisor ends."""
+    os.read(0, 1)
+    os.killpg(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_the_supervisor, daemon=True).start()
+    role, *arguments = sys.argv[1:]
+    {"web": web, "worker": worker, "beat": beat}[role](*arguments)  # type: ignore[operator]

@@ -1,0 +1,219 @@
+import uuid
+from typing import Any, Self
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from benchmark.accounts.models import Entrant, Team, User, Viewer
+from benchmark.models import Dataset, Protocol, TruthVersion
+from benchmark.validators import plain_text, web_link
+
+RESULT_FORMAT = 1
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SCORED = "scored"
+    REJECTED = "rejected"
+    FAILED = "failed"
+
+
+class Split(models.TextChoices):
+    ALL = "all"
+    PUBLIC = "public"
+    PRIVATE = "private"
+
+
+class Polarity(models.TextChoices):
+    SIMILARITY = "similarity", "Similarities: higher is more alike"
+    DISTANCE = "distance", "Distances: lower is more alike"
+
+
+class Setting(models.TextChoices):
+    """LFW's six categories of training."""
+
+    UNSUPERVISED = "unsupervised", "Unsupervised"
+    RESTRICTED = "restricted", "Image-restricted, no outside data"
+    UNRESTRICTED = "unrestricted", "Unrestricted, no outside data"
+    RESTRICTED_LABEL_FREE = "restricted-label-free", "Image-restricted, label-free outside data"
+    UNRESTRICTED_LABEL_FREE = "unrestricted-label-free", "Unrestricted, label-free outside data"
+    UNRESTRICTED_LABELLED = "unrestricted-labelled", "Unrestricted, labelled outside data"
+
+
+LISTED = Q(
+    status=Status.SCORED,
+    complete=True,
+    check_only=False,
+    private=False,
+    withdrawn=False,
+    hidden_reason="",
+    team__ban_reason="",
+)
+
+
+def _teams_of(user: User) -> models.QuerySet[Entrant, Any]:
+    return Entrant.objects.filter(user=user).values("team")
+
+
+class Submissions(models.QuerySet["Submission"]):
+    def listed(self) -> Self:
+        """Those that may stand on a board."""
+        return self.filter(LISTED)
+
+    def spending_quota(self) -> Self:
+        return self.filter(check_only=False).exclude(status__in=[Status.REJECTED, Status.FAILED])
+
+    def owned_by(self, user: User) -> Self:
+        return self.filter(team__in=_teams_of(user))
+
+    def history_of(self, user: User) -> Self:
+        return self.visible_to(user).owned_by(user).filter(check_only=False).order_by("-created_at")
+
+    def visible_to(self, viewer: Viewer) -> Self:
+        visible = LISTED
+        if viewer.is_authenticated:
+            visible |= Q(team__in=_teams_of(viewer)) | Q(protocol__dataset__in=viewer.organises.all())
+        found = self.filter(visible, protocol__dataset__in=Dataset.objects.visible_to(viewer))
+        return found.select_related("team", "protocol__dataset", "protocol__truth")
+
+
+class Submission(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    protocol = models.ForeignKey(Protocol, on_delete=models.CASCADE, related_name="submissions")
+    # The version whose trials.csv the file answers.
+    truth = models.ForeignKey(TruthVersion, on_delete=models.PROTECT, related_name="submissions")
+    team = models.ForeignKey(Team, on_delete=models.RESTRICT, related_name="submissions", db_index=False)
+    user = models.ForeignKey(
+        User, null=True, on_delete=models.SET_NULL, related_name="submissions", db_index=False
+    )
+    created_at = models.DateTimeField(default=timezone.now)
+    idempotency_key = models.CharField(max_length=64, blank=True)
+
+    name = models.CharField(
+        "method name",
+        max_length=100,
+        validators=[plain_text],
+        help_text="As it should appear on the board.",
+    )
+    setting = models.CharField(
+        "training setting", max_length=30, choices=Setting, default=Setting.UNRESTRICTED_LABELLED, blank=True
+    )
+    polarity = models.CharField("the scores are", max_length=10, choices=Polarity, blank=True)
+    column = models.CharField(
+        "score column",
+        max_length=100,
+        blank=True,
+        validators=[plain_text],
+        help_text="Needed only when several columns could be the prediction.",
+    )
+    paper_url = models.URLField("link to the paper", max_length=300, blank=True, validators=[web_link])
+    code_url = models.URLField("link to the code", max_length=300, blank=True, validators=[web_link])
+    private = models.BooleanField(default=False, help_text="Keep it off the board. Your team still sees it.")
+    check_only = models.BooleanField(default=False)
+    # Paid for with a slot that the organiser granted.
+    extra_slot = models.BooleanField(default=False)
+    final = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False)
+    hidden_reason = models.CharField(max_length=300, blank=True)
+
+    file = models.CharField(max_length=200)
+    file_name = models.CharField(max_length=255)
+    file_digest = models.CharField(max_length=64)
+    # The answers in the order of `truth`, so that rescoring and comparing never read the upload again.
+    values_file = models.CharField(max_length=200, blank=True)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    complete = models.BooleanField(default=True)
+    # These three come from the file and trials.csv alone where the protocol is sealed.
+    problems = models.JSONField(default=list)
+    notes = models.JSONField(default=list)
+    failures = models.PositiveIntegerField(default=0)
+    seconds = models.FloatField(null=True)
+
+    objects = Submissions.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["team", "protocol", "name"], name="submissions_of_a_row"),
+            models.Index(fields=["user", "created_at"], name="submissions_of_a_user"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["user", "idempotency_key"],
+                condition=~Q(idempotency_key=""),
+                name="one_upload_per_key",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("submission", args=[self.id])
+
+    @property
+    def waiting(self) -> bool:
+        return self.status in (Status.QUEUED, Status.RUNNING)
+
+    def is_owned_by(self, viewer: Viewer) -> bool:
+        return viewer.is_authenticated and self.team.members.filter(user=viewer).exists()
+
+
+class StoredResult(models.Model):
+    """A submission's result on one split of one truth version. Read it through `disclosure` only."""
+
+    submission = models.ForeignKey(
+        Submission, on_delete=models.CASCADE, related_name="results", db_index=False
+    )
+    truth = models.ForeignKey(TruthVersion, on_delete=models.CASCADE, related_name="+", db_index=False)
+    split = models.CharField(max_length=10, choices=Split)
+    format = models.PositiveSmallIntegerField(default=RESULT_FORMAT)
+
+    # Lower is better. Null where the result cannot be ranked.
+    sort_key = models.FloatField(null=True)
+    submitted_at = models.DateTimeField()
+    # Whether it stands for its row of the board, and how many submissions that row has had.
+    best = models.BooleanField(default=False)
+    attempts = models.PositiveIntegerField(default=0)
+
+    # The result's JSON in three parts, so that a board reads only the small one.
+    metrics = models.JSONField()
+    details = models.JSONField()
+    series = models.JSONField()
+    # What rank intervals need of the primary metric, as .npy.
+    spread = models.BinaryField()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["truth", "split", "sort_key", "submitted_at", "id"],
+                condition=Q(best=True),
+                name="board",
+            )
+        ]
+        constraints = [models.UniqueConstraint(fields=["submission", "truth", "split"], name="one_result")]
+
+    def __str__(self) -> str:
+        return f"{self.submission_id} on {self.split}"
+
+
+class Job(models.Model):
+    """A submission that lacks a result. This row, not a message, is the truth about the work."""
+
+    submission = models.OneToOneField(Submission, on_delete=models.CASCADE)
+    queue = models.CharField(max_length=10)
+    rescoring = models.BooleanField(default=False)
+    attempt = models.PositiveIntegerField(default=0)
+    # Attempts lost to a service being down, which say nothing about the file.
+    excused = models.PositiveIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["queue", "rescoring", "id"], name="jobs_in_turn")]
+
+    def __str__(self) -> str:
+        return str(self.submission_id)

@@ -1,0 +1,115 @@
+"""A dataset's records as tables, and all of it as one zip."""
+
+import json
+import shutil
+import zipfile
+from collections.abc import Iterator
+from typing import IO
+
+from django.core.files.storage import default_storage
+from django.utils.text import get_valid_filename
+
+from benchmark.accounts.models import User
+from benchmark.models import Dataset
+from benchmark.tables.spreadsheet import to_csv
+from evaluation.answers import splits_of
+from evaluation.disclosure import Disclosure, disclose
+
+Rows = Iterator[list[object]]
+
+
+def _disclosures(dataset: Dataset, organiser: User) -> list[Disclosure]:
+    protocols = dataset.protocols.select_related("truth")
+    return [
+        disclose(protocol, split, organiser=organiser)
+        for protocol in protocols
+        for split in splits_of(protocol.truth)
+    ]
+
+
+def people(dataset: Dataset, organiser: User) -> Rows:
+    """One row per person, with their team's standing on each board."""
+    disclosures = _disclosures(dataset, organiser)
+    titles = [
+        f"{shown.protocol.slug} {shown.split} {what}"
+        for shown in disclosures
+        for what in ("rank", shown.primary.key)
+    ]
+    yield ["username", "email", "team", "approved", "banned", *titles]
+    standings = []
+    for shown in disclosures:
+        board = list(shown.board().select_related("submission").defer("details", "series", "spread"))
+        ranks = shown.ranks([row.sort_key for row in board])
+        # Worst first, so that a team with several methods keeps its best.
+        standings.append(
+            {
+                row.submission.team_id: [ranks[row.sort_key], shown.figures(row)[shown.primary.key].value]
+                for row in reversed(board)
+            }
+        )
+    for entrant in dataset.entrants.select_related("user", "team").order_by("user__username"):
+        figures = [cell for standing in standings for cell in standing.get(entrant.team_id, [None, None])]
+        team = entrant.team
+        yield [
+            entrant.user.username,
+            entrant.user.email,
+            team.name,
+            entrant.approved,
+            team.ban_reason,
+            *figures,
+        ]
+
+
+def submissions(dataset: Dataset) -> Rows:
+    fields = (
+        *("id", "protocol__slug", "team__name", "user__username", "name", "created_at", "status", "setting"),
+        *(
+            "polarity",
+            "private",
+            "final",
+            "withdrawn",
+            "hidden_reason",
+            "paper_url",
+            "code_url",
+            "file_digest",
+        ),
+    )
+    yield [name.split("__")[0] for name in fields]
+    for protocol in dataset.protocols.all():
+        yield from map(
+            list, protocol.submissions.filter(check_only=False).order_by("created_at").values_list(*fields)
+        )
+
+
+def figures(dataset: Dataset, organiser: User) -> Rows:
+    yield ["submission", "protocol", "split", "metric", "value"]
+    for shown in _disclosures(dataset, organiser):
+        for row in shown.stored().defer("details", "series", "spread").iterator():
+            for key, figure in shown.figures(row).items():
+                yield [row.submission_id, shown.protocol.slug, shown.split, key, figure.value]
+
+
+def write_archive(dataset: Dataset, organiser: User, file: IO[bytes]) -> None:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+
+        def copy(stored: str, name: str) -> None:
+            with default_storage.open(stored) as source, archive.open(name, "w", force_zip64=True) as target:
+                shutil.copyfileobj(source, target)
+
+        log = dataset.audit_log.values_list("created_at", "actor", "action")
+        archive.writestr("people.csv", to_csv(people(dataset, organiser)))
+        archive.writestr("submissions.csv", to_csv(submissions(dataset)))
+        archive.writestr("figures.csv", to_csv(figures(dataset, organiser)))
+        archive.writestr("audit-log.csv", to_csv([("time", "actor", "action"), *log]))
+        for protocol in dataset.protocols.select_related("truth"):
+            copy(protocol.truth.truth_file, f"{protocol.slug}/truth.parquet")
+            copy(protocol.truth.trials_file, f"{protocol.slug}/trials.csv")
+            for upload in protocol.submissions.filter(check_only=False).exclude(file="").iterator():
+                copy(
+                    upload.file,
+                    f"{protocol.slug}/uploads/" + get_valid_filename(f"{upload.id}-{upload.file_name[-80:]}"),
+                )
+        for shown in _disclosures(dataset, organiser):
+            for row in shown.stored().defer("spread").iterator():
+                name = f"{shown.protocol.slug}/results/{row.submission_id}-{shown.split}.json"
+                archive.writestr(name, json.dumps(shown.result(row).to_json()))

@@ -1,0 +1,200 @@
+import shutil
+import tempfile
+import zoneinfo
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import Model
+from django.utils import timezone
+
+from benchmark.accounts.models import Team
+from benchmark.commands.files import TABLE_TASKS
+from benchmark.datasets.curves import read_roc
+from benchmark.datasets.registry import KINDS
+from benchmark.models import Dataset, Protocol, ReportedResult
+from benchmark.tables.problems import Rejected
+from evaluation.importing import Choices
+from evaluation.scoring.registry import TASKS
+
+
+@contextmanager
+def on_disk(files: Sequence[UploadedFile]) -> Iterator[list[Path]]:
+    """The uploads under their own names, by which a dataset's lists are told apart."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [
+            Path(folder, str(place), Path(file.name or "upload").name) for place, file in enumerate(files)
+        ]
+        for path, file in zip(paths, files, strict=True):
+            path.parent.mkdir()
+            with path.open("wb") as copy:
+                shutil.copyfileobj(file, copy)
+        yield paths
+
+
+class FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        return [forms.FileField.clean(self, file, initial) for file in data or [None]]
+
+
+class CorrectionForm(forms.Form):
+    files = FilesField(help_text="The lists, or a zip of them. No images.")  # type: ignore[assignment]
+    primary = forms.SlugField(
+        label="Metric to rank by", required=False, help_text="Leave empty for the usual one."
+    )
+
+    def choices(self) -> Choices:
+        return Choices(primary=self.cleaned_data["primary"] or None)
+
+
+class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):  # type: ignore[misc]
+    kind = forms.ChoiceField(choices=[(kind, kind) for kind in KINDS], initial="table")
+    task = forms.ChoiceField(
+        choices=[("", "As the kind says"), *((task, task) for task in TABLE_TASKS)],
+        required=False,
+        help_text="A table needs one.",
+    )
+    low = forms.FloatField(
+        label="Lowest rating", required=False, help_text="A sealed regression needs its scale."
+    )
+    high = forms.FloatField(label="Highest rating", required=False)
+    labels = forms.ChoiceField(
+        choices=[("", "As the kind says: a table is sealed"), ("sealed", "Sealed"), ("open", "Open")],
+        required=False,
+    )
+    keep_ids = forms.BooleanField(required=False, help_text="For images that are already handed out.")
+    field_order = ["title", "slug", "kind", "files", "task", "low", "high", "labels", "keep_ids", "primary"]
+
+    class Meta:
+        model = Dataset
+        fields = ["title", "slug", "kind"]
+        help_texts = {"slug": "Its name in addresses, such as my-challenge."}
+
+    def clean(self) -> None:
+        super().clean()
+        if (self.cleaned_data.get("low") is None) != (self.cleaned_data.get("high") is None):
+            self.add_error("high", "Give both ends of the scale, or neither.")
+
+    def choices(self) -> Choices:
+        given = self.cleaned_data
+        return Choices(
+            task=given["task"] or None,
+            scale=None if given["low"] is None else (given["low"], given["high"]),
+            sealed={"sealed": True, "open": False}.get(given["labels"]),
+            keep_ids=given["keep_ids"],
+            primary=given["primary"] or None,
+        )
+
+
+class DatasetForm(forms.ModelForm[Dataset]):
+    class Meta:
+        model = Dataset
+        fields = [
+            *("title", "description", "visibility", "needs_approval", "entry_terms", "team_size"),
+            *("terms", "citation", "bibtex", "homepage"),
+        ]
+
+
+@cache
+def _zones() -> list[tuple[str, str]]:
+    return [(zone, zone) for zone in sorted(zoneinfo.available_timezones() | {"UTC"})]
+
+
+def _time_input() -> forms.DateTimeInput:
+    return forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
+
+
+class Zoned(forms.ModelForm[Model]):
+    """Its times are read in the zone that it names."""
+
+    zone = forms.ChoiceField(label="Time zone", choices=_zones, initial="UTC")
+
+    def full_clean(self) -> None:
+        zone = self.data.get("zone", "")
+        with timezone.override(zone if (zone, zone) in _zones() else "UTC"):
+            super().full_clean()
+
+
+class ProtocolForm(Zoned):
+    field_order = ["title", "description", "opens_at", "closes_at", "zone"]
+
+    class Meta:
+        model = Protocol
+        fields = ["title", "description", "opens_at", "closes_at", "daily_limit", "total_limit"]
+        widgets = {"opens_at": _time_input(), "closes_at": _time_input()}
+
+    def __init__(self, *args: Any, instance: Protocol) -> None:
+        super().__init__(*args, instance=instance)
+        if not instance.sealed:
+            del self.fields["daily_limit"], self.fields["total_limit"]
+
+    def clean(self) -> None:
+        opens_at, closes_at = self.cleaned_data.get("opens_at"), self.cleaned_data.get("closes_at")
+        if opens_at and closes_at and closes_at <= opens_at:
+            self.add_error("closes_at", "The close must come after the opening.")
+
+
+class TeamForm(Zoned):
+    field_order = ["extra_slots", "closes_at", "zone"]
+
+    class Meta:
+        model = Team
+        fields = ["extra_slots", "closes_at", "ban_reason"]
+        widgets = {"closes_at": _time_input()}
+        labels = {"closes_at": "Later close for this team", "ban_reason": "Reason for a ban"}
+        help_texts = {
+            "extra_slots": "Submissions beyond the quota, on each protocol.",
+            "ban_reason": "A reason bans the team and takes it off the boards. The team sees it.",
+        }
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=300, required=False)
+
+
+class RosterForm(forms.Form):
+    roster = forms.FileField(help_text="A table with a column headed username.")
+
+
+class ReportedForm(forms.ModelForm[ReportedResult]):
+    curve = forms.FileField(
+        label="ROC file", required=False, help_text="Two columns: true and false accept rate."
+    )
+
+    class Meta:
+        model = ReportedResult
+        fields = ["name", "citation", "url", "note"]
+
+    def __init__(self, *args: Any, protocol: Protocol) -> None:
+        super().__init__(*args, instance=ReportedResult(protocol=protocol))
+        task = TASKS[protocol.truth.brief.task]
+        self.metrics = [metric for metric in task.metrics if metric.headline]
+        for metric in self.metrics:
+            limits: dict[str, Any] = (
+                {"min_value": 0, "max_value": 1, "help_text": "As a fraction."} if metric.rate else {}
+            )
+            self.fields[metric.key] = forms.FloatField(label=metric.title, required=False, **limits)
+
+    def clean_curve(self) -> None:
+        if file := self.cleaned_data["curve"]:
+            with on_disk([file]) as (path,):
+                try:
+                    self.instance.roc = read_roc(path)
+                except Rejected as rejected:
+                    raise forms.ValidationError(str(rejected)) from None
+
+    def clean(self) -> None:
+        given = {metric.key: self.cleaned_data.get(metric.key) for metric in self.metrics}
+        self.instance.metrics = {key: value for key, value in given.items() if value is not None}
+        if not (self.instance.metrics or self.instance.roc or self.errors):
+            raise forms.ValidationError("Give at least one figure, or a ROC file.")

@@ -1,0 +1,28 @@
+from django.urls import path
+
+from benchmark.urls import DATASET, PROTOCOL
+from evaluation.organiser import datasets, entrants
+
+urlpatterns = [
+    path("", datasets.index, name="organise-index"),
+    path("new/", datasets.create, name="organise-create"),
+    path(DATASET, datasets.overview, name="organise"),
+    path(DATASET + "edit/", datasets.edit, name="organise-edit"),
+    path(DATASET + "publish/", datasets.publish, name="organise-publish"),
+    path(DATASET + "correct/", datasets.correct, name="organise-correct"),
+    path(DATASET + "reveal/", datasets.reveal, name="organise-reveal"),
+    path(DATASET + "log/", datasets.log, name="organise-log"),
+    path(DATASET + "kit.zip", datasets.kit, name="organise-kit"),
+    path(DATASET + "everything.zip", datasets.export, name="organise-export"),
+    path(DATASET + "reported/<int:reported>/remove/", datasets.remove_reported, name="organise-unreport"),
+    path(PROTOCOL + "edit/", datasets.edit_protocol, name="organise-protocol"),
+    path(PROTOCOL + "open/", datasets.turn_open, name="organise-open"),
+    path(PROTOCOL + "reported/", datasets.add_reported, name="organise-report"),
+    path(PROTOCOL + "results/", entrants.results, name="organise-results"),
+    path(DATASET + "entrants/", entrants.entrants, name="organise-entrants"),
+    path(DATASET + "entrants/<int:entrant>/", entrants.rule_on_entrant, name="organise-entrant"),
+    path(DATASET + "teams/<int:team>/", entrants.rule_on_team, name="organise-team"),
+    path(DATASET + "roster/", entrants.roster, name="organise-roster"),
+    path(DATASET + "people.csv", entrants.people, name="organise-people"),
+    path(DATASET + "submissions/<uuid:id>/hide/", entrants.hide, name="organise-hide"),
+]

@@ -1,0 +1,85 @@
+"""The upload page: the form, the team's quota, and how to do the same from a program."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+
+from benchmark.accounts.teams import entrant_of, why_not_entered
+from benchmark.models import Protocol
+from benchmark.refusals import Refused, takes_file
+from benchmark.views import find_protocol
+from evaluation.models import Polarity, Setting, Submission
+from evaluation.rules import closing_time, slots, why_shut
+from evaluation.scoring.registry import TASKS
+from evaluation.submitting import submit, upload_limit
+
+
+class UploadForm(forms.ModelForm[Submission]):
+    file = forms.FileField(label="Prediction file", allow_empty_file=True)
+    field_order = ["file"]
+
+    class Meta:
+        model = Submission
+        fields = ["name", "polarity", "setting", "column", "paper_url", "code_url", "private"]
+
+    def __init__(self, *args: Any, protocol: Protocol, **kwargs: Any) -> None:
+        super().__init__(*args, instance=Submission(protocol=protocol), **kwargs)
+        self.instance.check_only = "check" in self.data
+        self.fields["name"].required = not self.instance.check_only
+        if protocol.training_settings:
+            self.fields["setting"].widget.choices = Setting.choices
+        else:
+            del self.fields["setting"]
+        if TASKS[protocol.truth.brief.task].reader.has_polarity:
+            unsaid = "As the column's name says" + ("" if protocol.sealed else ", else similarities")
+            self.fields["polarity"].widget.choices = [("", unsaid), *Polarity.choices]
+        else:
+            del self.fields["polarity"]
+
+
+def instructions(request: HttpRequest, protocol: Protocol) -> dict[str, Any]:
+    """The context of `evaluation/instructions.html`."""
+    return {
+        "server": request.build_absolute_uri("/").rstrip("/"),
+        "upload_address": reverse("api-upload", args=protocol.slugs),
+        "upload_limit": upload_limit(protocol),
+        "has_polarity": TASKS[protocol.truth.brief.task].reader.has_polarity,
+    }
+
+
+def _file_limit(request: HttpRequest, **slugs: str) -> int:
+    return upload_limit(find_protocol(request.user, **slugs)) if request.user.is_authenticated else 0
+
+
+@takes_file(_file_limit)
+def upload(request: HttpRequest, **slugs: str) -> HttpResponse:
+    protocol = find_protocol(request.user, **slugs)
+    form, status = UploadForm(protocol=protocol), 200
+    if request.method == "POST":
+        if not request.user.is_authenticated:
+            return redirect_to_login(request.path)
+        form, status = UploadForm(request.POST, request.FILES, protocol=protocol), 400
+        if form.is_valid():
+            form.instance.name = form.instance.name or "Format check"
+            try:
+                return redirect(submit(form.instance, form.cleaned_data["file"], request.user))
+            except Refused as refusal:
+                form.add_error(None, str(refusal))
+                status = refusal.status
+    entrant = entrant_of(protocol.dataset, request.user)
+    team, now = entrant.team if entrant else None, timezone.now()
+    context = {
+        "protocol": protocol,
+        "form": form,
+        "team": team,
+        "obstacle": why_not_entered(protocol.dataset, entrant),
+        "shut": why_shut(protocol, team, now),
+        "closes_at": closing_time(protocol, team),
+        "slots": slots(protocol, team, now) if protocol.sealed else None,
+    }
+    return render(request, "evaluation/upload.html", context | instructions(request, protocol), status=status)

@@ -1,0 +1,98 @@
+"""The tables of the report card and of the comparison page that a paper bundle does not have."""
+
+from evaluation.scoring.result import Figure, Result, Slice
+from evaluation.scoring.task import Metric, Task
+from leaderboard.comparing import Pair
+from leaderboard.exports.sheets import _difference as difference_cells
+from leaderboard.exports.table import Cell, Measure, Sheet
+from leaderboard.plots.slices import words
+
+
+def worst_slices(result: Result, metric: Metric) -> Sheet | None:
+    """For each way of slicing, where the method does worst."""
+    valued: dict[str, list[tuple[float, Slice]]] = {}
+    for part in result.slices:
+        if (figure := part.metrics.get(metric.key)) and figure.value is not None:
+            valued.setdefault(part.by, []).append((figure.value, part))
+    rows: list[list[Cell]] = []
+    for by, parts in valued.items():
+        _, worst = (min if metric.higher_is_better else max)(parts, key=lambda entry: entry[0])
+        figure = Measure(metric, worst.metrics[metric.key], contest=None)
+        rows.append([words(by).capitalize(), worst.value, worst.trials, figure])
+    return (
+        Sheet("Where it does worst", ["Sliced by", "Worst slice", "Trials", metric], rows) if rows else None
+    )
+
+
+def conventions(result: Result, task: Task) -> Sheet | None:
+    series = result.series.get("conventions")
+    if not series or not series["metric"]:
+        return None
+    rows: list[list[Cell]] = []
+    for key, convention, *values in zip(
+        *(series[name] for name in ("metric", "convention", "ours", "theirs")), strict=True
+    ):
+        metric = task.metric(key)
+        rows.append([metric, convention, *(Measure(metric, Figure(value), contest=None) for value in values)])
+    footnote = "The same scores under conventions that common scripts use. These figures are never ranked."
+    return Sheet(
+        "Why does my number differ?", ["Metric", "Other convention", "Here", "There"], rows, footnote
+    )
+
+
+def worst_trials(result: Result) -> Sheet | None:
+    series = result.series.get("worst")
+    if not series:
+        return None
+    # PostgreSQL does not keep the order of JSON keys.
+    names = sorted(series, key=lambda name: (not name.startswith(("id", "image")), name))
+    rows = [[_text(cell) for cell in row] for row in zip(*(series[name] for name in names), strict=True)]
+    return Sheet("The worst trials", [name.replace("_", " ").capitalize() for name in names], rows)
+
+
+def _text(cell: object) -> Cell:
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    return "FAIL" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+
+
+def differences(pair: Pair) -> Sheet:
+    found = pair.comparison().metrics
+    rows: list[list[Cell]] = [
+        [
+            metric,
+            *(Measure(metric, entry.result.metrics[metric.key], contest=None) for entry in pair.entries),
+            *cells,
+        ]
+        for metric in pair.disclosure.metrics
+        if (cells := difference_cells(metric, found.get(metric.key)))
+    ]
+    footnote = "Paired on the same trials, with subjects as the unit. The p-values are two-sided."
+    return Sheet("By metric", ["Metric", "A", "B", "A minus B", "p"], rows, footnote)
+
+
+def slice_differences(pair: Pair) -> Sheet | None:
+    parts = pair.comparison().slices
+    metrics = [
+        metric
+        for metric in pair.disclosure.metrics
+        if (metric.headline or metric == pair.disclosure.primary)
+        and any(difference_cells(metric, part.metrics.get(metric.key)) for part in parts)
+    ]
+    rows: list[list[Cell]] = [
+        [
+            f"{words(part.by)}: {part.value}",
+            part.trials,
+            *(
+                cell
+                for metric in metrics
+                for cell in difference_cells(metric, part.metrics.get(metric.key)) or [None, None]
+            ),
+        ]
+        for part in parts
+    ]
+    columns: list[str | Metric] = ["Slice", "Trials"]
+    for metric in metrics:
+        columns += [metric, "p"]
+    footnote = "The p-values have Holm's correction over the slices; the intervals have none."
+    return Sheet("A minus B, by slice", columns, rows, footnote) if metrics else None

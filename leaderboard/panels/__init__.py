@@ -1,0 +1,1 @@
+"""A dataset's own page sections, registered by kind."""

@@ -1,0 +1,36 @@
+from typing import Any
+
+from django import template
+
+from evaluation.scoring.result import Figure, Figures
+from evaluation.scoring.task import Metric
+from leaderboard.exports.table import Measure, Sheet, printed
+
+register = template.Library()
+
+
+@register.filter
+def of(figures: Figures, metric: Metric) -> Figure | None:
+    return figures.get(metric.key)
+
+
+@register.inclusion_tag("leaderboard/sheet.html")
+def table(sheet: Sheet) -> dict[str, Any]:
+    textual, best = sheet.textual, sheet.best
+    rows = [
+        [
+            {
+                "class": "name" if textual[column] else "num strong" if (place, column) in best else "num",
+                "measure": cell if isinstance(cell, Measure) else None,
+                "text": printed(cell),
+            }
+            for column, cell in enumerate(row)
+        ]
+        for place, row in enumerate(sheet.rows)
+    ]
+    return {"sheet": sheet, "headings": zip(sheet.headings, textual, strict=True), "rows": rows}
+
+
+@register.filter
+def format_name(key: str) -> str:
+    return {"md": "Markdown", "tex": "LaTeX"}.get(key, key.upper())

@@ -1,0 +1,23 @@
+from django.urls import path
+
+from benchmark.urls import DATASET, PROTOCOL
+from evaluation.urls import SUBMISSION
+from leaderboard import api, downloads, figures, pages
+
+PLOT = "plots/<slug:key>.<slug:format>"
+
+urlpatterns = [
+    path("api/v1/" + PROTOCOL + "leaderboard/", api.leaderboard),
+    path("api/v1/compare/", api.compare),
+    path("", pages.home, name="home"),
+    path(DATASET, pages.dataset, name="dataset"),
+    path(DATASET + "<slug:name>.<slug:format>", downloads.panel, name="export-panel"),
+    path(PROTOCOL, pages.board, name="board"),
+    path(PROTOCOL + "board.<slug:format>", downloads.board, name="export-board"),
+    path(PROTOCOL + PLOT, figures.of_board),
+    path(SUBMISSION, pages.submission, name="submission"),
+    path(SUBMISSION + "bundle.zip", downloads.paper_bundle, name="bundle"),
+    path(SUBMISSION + PLOT, figures.of_submission),
+    path("compare/", pages.compare, name="compare"),
+    path("compare/" + PLOT, figures.of_pair),
+]

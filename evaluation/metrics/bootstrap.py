@@ -1,7 +1,6 @@
 """A subject bootstrap of the ROC, for the figures that no variance formula serves."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,7 +13,7 @@ DRAWS = 250
 _HIGHEST = 1 << 12
 _OTHERS = 1 << 15
 # Weights held at one time, which keeps them in the processor's cache.
-_BATCH = 1 << 17
+_BATCH = 1 << 19
 
 
 def draw_weights(seed: int, units: int) -> Ints:
@@ -28,45 +27,42 @@ def halvings(impostors: int, genuines: int) -> int:
     return min(max((impostors // max(2 * genuines, _OTHERS)).bit_length() - 1, 0), 16)
 
 
-def thin_impostors(scores: Floats, genuine: Bools, levels: Ints, ascending: Floats) -> tuple[Ints, Ints]:
-    """The places of a sample of the impostors, and how many each stands for.
+def thin(scores: Floats, genuine: Bools, levels: Ints, ascending_impostors: Floats) -> tuple[Ints, Ints]:
+    """The places of all genuine pairs and of a sample of the impostors, and how many each stands for.
 
     The sample halves each time the rank doubles, so every FAR rests on thousands of pairs or on all.
     """
-    depth = halvings(len(ascending), len(scores) - len(ascending))
-    cuts = ascending[-(_HIGHEST << np.arange(depth))][::-1]
-    places = np.flatnonzero((scores > cuts[0]) | (levels >= depth))
-    halved = depth - cuts.searchsorted(scores[places])
-    kept = (levels[places] >= halved) & ~genuine[places]
+    depth = halvings(len(ascending_impostors), len(scores) - len(ascending_impostors))
+    cuts = ascending_impostors[-(_HIGHEST << np.arange(depth))][::-1]
+    places = np.flatnonzero((scores > cuts[0]) | (levels >= depth) | genuine)
+    halved = np.where(genuine[places], 0, depth - cuts.searchsorted(scores[places]))
+    kept = levels[places] >= halved
     return places[kept], 1 << halved[kept]
 
 
-@dataclass(frozen=True, eq=False)
 class Side:
-    """The genuine or the impostor pairs of a bootstrap, by ascending score."""
+    """Genuine or impostor pairs. A pair weighs the product of its units' weights and of its count."""
 
-    scores: Floats
-    # A pair's weight is the product of those of its units.
-    units: Sequence[Ints]
-    # How many pairs each stands for, where they are a sample.
-    counts: Ints | None = None
+    def __init__(self, scores: Floats, units: Sequence[Ints], counts: Ints | None = None) -> None:
+        order = np.argsort(scores)[::-1]
+        self.ascending = scores[order[::-1]]
+        self._columns = [buckets(column[order]) for column in units]
+        self._counts = None if counts is None else counts[order]
 
-    def accepted(self, weights: Ints, tops: Ints, batch: int) -> Iterator[Ints]:
-        """For each batch of draws, the weight of the `tops` highest pairs."""
-        columns = [buckets(units[::-1]) for units in self.units]
-        for start in range(0, DRAWS, batch):
-            draws = weights[start : start + batch]
-            totals = np.zeros((len(draws), len(self.scores) + 1), np.int64)
-            totals[:, 1:] = draws.take(columns[0], axis=1)
-            for column in columns[1:]:
-                totals[:, 1:] *= draws.take(column, axis=1)
-            if self.counts is not None:
-                totals[:, 1:] *= self.counts[::-1]
-            yield totals.cumsum(axis=1, out=totals).take(tops, axis=1)
+    def accepted(self, weights: Ints, tops: Ints) -> Ints:
+        """For each draw, the weight of the `tops` highest pairs."""
+        drawn = weights.take(self._columns[0], axis=1)
+        for column in self._columns[1:]:
+            drawn = np.multiply(drawn, weights.take(column, axis=1), dtype=np.uint16)
+        totals = np.zeros((len(weights), len(self.ascending) + 1), np.int64)
+        totals[:, 1:] = drawn if self._counts is None else drawn * self._counts
+        return totals.cumsum(axis=1, out=totals).take(tops, axis=1)
 
 
 def resampled(genuine: Side, impostor: Side, weights: Ints) -> Iterator[Roc]:
     """Every draw's ROC, in batches."""
-    roc = Roc.of(genuine.scores, impostor.scores)
-    batch = max(_BATCH // (len(genuine.scores) + len(impostor.scores)), 1)
-    return map(Roc, impostor.accepted(weights, roc.false, batch), genuine.accepted(weights, roc.true, batch))
+    roc = Roc.of(genuine.ascending, impostor.ascending)
+    batch = max(_BATCH // (len(genuine.ascending) + len(impostor.ascending)), 1)
+    for start in range(0, len(weights), batch):
+        draws = weights[start : start + batch]
+        yield Roc(impostor.accepted(draws, roc.false), genuine.accepted(draws, roc.true))

@@ -44,6 +44,13 @@ def _variance(units: Any, shared: Any, trials: Any) -> Any:
     return np.maximum(units - shared, trials)
 
 
+def _correction(units: int, *, two_way: bool) -> float | None:
+    """The factor that makes up for the bias of a variance from few units, unless they are too few."""
+    if two_way:
+        return units * (units - 1) / ((units - 2) * (units - 3)) if units > 3 else None
+    return units / (units - 1) if units > 1 else None
+
+
 @dataclass(frozen=True, eq=False)
 class Spread:
     """Error summed by unit, by pair of different subjects, and by trial.
@@ -59,10 +66,11 @@ class Spread:
 
     @classmethod
     def of_replicates(cls, replicates: Floats, *, units: int, trials: int) -> Self:
-        if units < 2:
+        """From a bootstrap of pairs."""
+        if not (factor := _correction(units, two_way=True)):
             return cls()
-        # Random weights understate the variance of a mean of S units by (S - 1) / (S + 1).
-        scale = np.sqrt((units + 1) / (units - 1) / (len(replicates) - 1))
+        # Exponential weights on S units give S / (S + 1) of the variance that the formula does.
+        scale = np.sqrt(factor * (units + 1) / units / (len(replicates) - 1))
         deviations = Sums(np.arange(len(replicates)), (replicates - replicates.mean()) * scale)
         return cls((deviations, _NOTHING, _NOTHING), units, trials)
 
@@ -126,10 +134,8 @@ class Clusters:
 
     def spread(self, influence: Floats) -> Spread:
         units = self.units
-        two_way = self._named and len(self._couples) > 0
-        if units < (4 if two_way else 2):
+        if not (factor := _correction(units, two_way=self._named and len(self._couples) > 0)):
             return Spread()
-        factor = units * (units - 1) / ((units - 2) * (units - 3)) if two_way else units / (units - 1)
         scaled = influence * factor**0.5
         if not self._named:
             return Spread((Sums(self._trials, scaled), _NOTHING, _NOTHING), units, units)

@@ -1,9 +1,10 @@
 """The figures of a group of pairs that need no threshold: AUC, EER and TAR at FAR."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,7 @@ WELL_SUPPORTED = 30
 
 
 def supported_fars(impostors: int, accepts: int = SUPPORTED) -> dict[str, Fraction]:
-    return {key: far for key, far in FARS.items() if impostors * far >= accepts}
+    return {key: far for key, far in FARS.items() if impostors >= accepts * far.denominator}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,13 @@ class Pairs:
 
     genuine: Bools
     units: Units
+    _sides: dict[tuple[Group, bool], Group] = field(default_factory=dict)
+
+    def side(self, group: Group, *, genuine: bool) -> Group:
+        """The genuine or the impostor pairs of one of the truth's own groups."""
+        if (group, genuine) not in self._sides:
+            self._sides[group, genuine] = group.where(self.genuine[group.rows] == genuine)
+        return self._sides[group, genuine]
 
     @cached_property
     def weights(self) -> Ints:
@@ -48,6 +56,16 @@ class Pairs:
 @per_truth
 def pairs_of(truth: Truth) -> Pairs:
     return Pairs(truth.table["label"].to_numpy(), layout_of(truth).whole.units)
+
+
+class Sample(NamedTuple):
+    """The pairs that intervals rest on: all of them, unless the list is long."""
+
+    both: Group
+    genuine: Group
+    impostor: Group
+    # How many impostor pairs each one stands for, where they were thinned.
+    counts: Ints | None = None
 
 
 class Curve:
@@ -79,7 +97,7 @@ class Curve:
     def unsupported(self) -> Readings:
         have = f"there are {len(self.impostor):,}"
         return {
-            key: Undefined(f"It needs {int(SUPPORTED / far):,} impostor pairs; {have}.")
+            key: Undefined(f"It needs {SUPPORTED * far.denominator:,} impostor pairs; {have}.")
             if len(self.genuine)
             else self._one_sided()
             for key, far in FARS.items()
@@ -90,32 +108,22 @@ class Curve:
         return Undefined(f"There are no {'impostor' if len(self.genuine) else 'genuine'} pairs.")
 
     @cached_property
-    def sample(self) -> tuple[Group, Group, Ints | None]:
-        """Genuine and impostor pairs by ascending score, and what each impostor stands for if thinned."""
-        genuine, impostor, counts = np.flatnonzero(self._labels), None, None
-        if bootstrap.halvings(len(self.impostor), len(self.genuine)):
-            levels = self._pairs.levels[self._group.rows]
-            impostor, counts = bootstrap.thin_impostors(self._scores, self._labels, levels, self.impostor)
-        else:
-            impostor = np.flatnonzero(~self._labels)
-        order = np.argsort(self._scores[impostor])
-        genuine = genuine[np.argsort(self._scores[genuine])]
-        return (
-            self._group.take(genuine),
-            self._group.take(impostor[order]),
-            counts if counts is None else counts[order],
-        )
+    def sample(self) -> Sample:
+        genuine = self._pairs.side(self._group, genuine=True)
+        if not bootstrap.halvings(len(self.impostor), len(self.genuine)):
+            return Sample(self._group, genuine, self._pairs.side(self._group, genuine=False))
+        levels = self._pairs.levels[self._group.rows]
+        places, counts = bootstrap.thin(self._scores, self._labels, levels, self.impostor)
+        labels, kept = self._labels[places], self._group.take(places)
+        return Sample(kept, genuine, kept.where(~labels), counts[~labels])
 
     def _auc_spread(self, auc: float) -> Spread:
-        genuine, impostor, counts = self.sample
-        above = (placements(self.genuine, self.impostor) - auc) / len(self.genuine)
+        both, genuine, impostor, counts = self.sample
+        above = (placements(self._values[genuine.rows], self.impostor) - auc) / len(self.genuine)
         below = (1 - placements(self._values[impostor.rows], self.genuine) - auc) / len(self.impostor)
-        influence = np.concatenate([above, below if counts is None else below * counts])
-        rows = np.concatenate([genuine.rows, impostor.rows])
-        # In the truth's order the amounts line up with those of other submissions.
-        order = np.argsort(rows)
-        spread = Group(genuine.units, rows[order]).clusters.spread(influence[order])
-        return replace(spread, trials=min(len(self.genuine), len(self.impostor)))
+        labels, influence = self._pairs.genuine[both.rows], np.empty(len(both))
+        influence[labels], influence[~labels] = above, below if counts is None else below * counts
+        return replace(both.clusters.spread(influence), trials=min(len(self.genuine), len(self.impostor)))
 
     def _spread(self, key: str, trials: int) -> Spread:
         replicates, units = self._replicates
@@ -123,9 +131,9 @@ class Curve:
 
     @cached_property
     def _replicates(self) -> tuple[dict[str, Floats], int]:
-        genuine, impostor, counts = self.sample
+        _, genuine, impostor, counts = self.sample
         sides = (
-            bootstrap.Side(self.genuine, genuine.subjects[:1] or [genuine.trials]),
+            bootstrap.Side(self._values[genuine.rows], genuine.subjects[:1] or [genuine.trials]),
             bootstrap.Side(self._values[impostor.rows], impostor.subjects or [impostor.trials], counts),
         )
         batches = [

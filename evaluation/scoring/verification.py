@@ -137,21 +137,19 @@ class _Scorer(Scorer):
     def _decisions(self, group: Group) -> Readings:
         if not self.judged:
             return dict.fromkeys(("accuracy", "tar", "trr", "fmr", "fnmr"), NO_THRESHOLD)
-        right, genuine = self.fitted[1], self.genuine[group.rows]
+        right = self.fitted[1]
         readings = read(group, {"accuracy": rate(right[group.rows])})
-        for kind, chosen, hit, miss in (
-            ("genuine", genuine, "tar", "fnmr"),
-            ("impostor", ~genuine, "trr", "fmr"),
-        ):
-            if side := group.where(chosen):
+        for kind, hit, miss in (("genuine", "tar", "fnmr"), ("impostor", "trr", "fmr")):
+            if side := self.pairs.side(group, genuine=kind == "genuine"):
                 readings |= read(side, {hit: rate(right[side.rows]), miss: rate(~right[side.rows])})
             else:
                 readings |= dict.fromkeys((hit, miss), Undefined(f"There are no {kind} pairs."))
         return readings
 
     def _mean_genuine(self, group: Group) -> Readings:
-        genuine = group.where(self.genuine[group.rows])
-        if scored := genuine.where(self.values[genuine.rows] > -np.inf):
+        genuine = self.pairs.side(group, genuine=True)
+        found = self.values[genuine.rows] > -np.inf
+        if scored := genuine if found.all() else genuine.where(found):
             return read(scored, {"mean_genuine": mean(self.values[scored.rows])})
         return {"mean_genuine": Undefined("No genuine pair has a score.")}
 
@@ -191,7 +189,7 @@ class _Scorer(Scorer):
         return table(low=bounds[:-1], high=bounds[1:], genuine=genuine, impostor=impostor)
 
     def _worst(self) -> Series:
-        sides = zip(self.curve.sample[:2], (-1, 1), strict=True)
+        sides = (self.curve.sample.genuine, -1), (self.curve.sample.impostor, 1)
         rows = np.concatenate(
             [worst_rows(side, sign * self.values[side.rows]) for side, sign in sides if side]
         )

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from benchmark.datasets.cells import reject_cells
+from benchmark.datasets.cells import pair_labels, reject_cells
 from benchmark.datasets.columns import VERIFICATION
 from benchmark.datasets.sources import Source, only_one
 from benchmark.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from benchmark.datasets.truth import Truth
-from benchmark.tables.cells import to_booleans, to_integers
+from benchmark.tables.cells import to_integers
+from benchmark.tables.table import Table
 
 RELEASES = {
     "ijbb": ("IJB-B", "C. Whitelam et al. IARPA Janus Benchmark-B Face Dataset. CVPR Workshops, 2017."),
@@ -20,20 +21,13 @@ DESCRIPTION = "Say how alike the two templates of each pair are: one score for e
 
 def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
     source = only_one(sources, r".*template_pair_label\..*", "ijbb_ or ijbc_template_pair_label.txt")
-    table = source.table()
+    table = source.table(numbers=True)
     if table.frame.width != 3:
         raise source.rejected(f"Expected `template1 template2 label`, but found {table.frame.width} columns.")
-    first, second, labels = table.frame
-    pairs = pl.DataFrame(
-        {
-            "image_a": to_integers(first).cast(pl.UInt32, strict=False),
-            "image_b": to_integers(second).cast(pl.UInt32, strict=False),
-            "label": to_booleans(labels),
-        }
-    )
+    first, second, labels = table.frame.columns
     with source.blamed():
-        for cells, values, wanted in zip(table.frame, pairs, ["a template"] * 2 + ["1 or 0"], strict=True):
-            reject_cells(table, cells.name, values.is_null(), f"is not {wanted}")
+        templates = {"image_a": _templates(table, first), "image_b": _templates(table, second)}
+        pairs = pl.DataFrame(templates).with_columns(label=pair_labels(table, labels))
     if pairs["label"].all() or not pairs["label"].any():
         raise source.rejected("The list needs both genuine (1) and impostor (0) pairs. Download it again.")
     truth = Truth(VERIFICATION, pairs.with_row_index("id"))
@@ -48,3 +42,9 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
         terms="Under the licence that comes with the dataset, for which each user applies.",
         notes=table.notes,
     )
+
+
+def _templates(table: Table, column: str) -> pl.Series:
+    templates = to_integers(table.frame[column]).cast(pl.UInt32, strict=False)
+    reject_cells(table, column, templates.is_null(), "is not a template's number")
+    return templates

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from benchmark.datasets.sources import Source, is_hidden, matching, not_found, some
+from benchmark.datasets.sources import Source, is_hidden, matching, not_found
+from benchmark.tables.problems import listed, quoted
 
 EXTENSION = r"\.(?:jpe?g|png)"
 # A listing's line may be quoted, and have other columns after the path.
@@ -17,19 +18,19 @@ def find_images(sources: Sequence[Source], shape: str, example: str, notes: list
     matches = [fits(image.path) for image in images]
     found = [match for match in matches if match]
     if strays := [image.path for image, match in zip(images, matches, strict=True) if not match]:
-        notes.append(f"Left out, as not named like {example}: {some(strays)}.")
+        notes.append(f"Left out, as not named like {example}: {listed(strays)}.")
     listings = [source for source in sources if source.named and not LISTED.fullmatch(source.name)]
     for listing in listings or ([] if found else matching(sources, r".*\.(txt|csv|lst)")):
-        for number, path in _listed(listing):
+        for number, path in _paths(listing):
             if not (match := fits(path)):
-                raise listing.rejected(f"Expected a path like {example}, but found `{path[-80:]}`.", number)
+                raise listing.rejected(f"Expected a path like {example}, but found {quoted(path)}.", number)
             found.append(match)
     if not found:
         raise not_found(sources, f"images named like {example}, or a text file that lists them")
     return found
 
 
-def _listed(listing: Source) -> Iterator[tuple[int, str]]:
+def _paths(listing: Source) -> Iterator[tuple[int, str]]:
     """The lines from the first image on, without the folders and other files that `find` prints too."""
     text = listing.text().replace("\\", "/")
     begun = False

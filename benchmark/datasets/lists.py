@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from benchmark.datasets.sources import Source
-from benchmark.tables.problems import Rejected
+from benchmark.tables.problems import Rejected, quoted
 
 # A line's number, from 1, and its fields.
 Line = tuple[int, list[str]]
@@ -32,7 +32,7 @@ def split_lines(source: Source, text: str, *, start: str) -> list[Line]:
 
 def malformed(source: Source, line: Line, expected: str) -> Rejected:
     number, fields = line
-    return source.rejected(f"Expected {expected}, but found `{' '.join(fields)[:80]}`.", number)
+    return source.rejected(f"Expected {expected}, but found {quoted(' '.join(fields))}.", number)
 
 
 def read_one(copies: Sequence[Source], parse: Callable[[Source], T]) -> T | None:

@@ -10,10 +10,10 @@ import polars as pl
 
 from benchmark.datasets.columns import naturally, slice_column
 from benchmark.datasets.images import find_images
-from benchmark.datasets.sources import Source, some
+from benchmark.datasets.sources import Source
 from benchmark.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from benchmark.datasets.truth import Brief, Truth
-from benchmark.tables.problems import Problem, Rejected
+from benchmark.tables.problems import Problem, Rejected, counted, listed, quoted
 
 OCCLUSIONS = ("vanilla", "glasses", "hat")
 # In the order in which each folder's five images were taken.
@@ -87,13 +87,12 @@ def _images(folders: dict[Folder, set[str]]) -> pl.DataFrame:
         sorted(angles),
     )
     names = {folder: folders.get(folder, set()) for folder in map(Folder._make, expected)}
-    if odd := [
-        f"{folder} has {len(found)}" for folder, found in names.items() if len(found) != len(LIGHTINGS)
-    ]:
+    if odd := [folder for folder, found in names.items() if len(found) != len(LIGHTINGS)]:
+        others = f" Also incomplete: {listed(odd[1:])}." if odd[1:] else ""
         raise Rejected(
             Problem(
-                f"Each folder needs exactly {len(LIGHTINGS)} images, since only their order tells the "
-                f"lighting, but {some(odd)}. Give all six downloads, complete."
+                f"{quoted(odd[0])} has {counted(len(names[odd[0]]), 'image')}, but needs {len(LIGHTINGS)}: "
+                f"only their order tells the lighting. Give all six downloads, whole.{others}"
             )
         )
     rows = [

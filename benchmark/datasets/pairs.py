@@ -93,7 +93,7 @@ class PairReader:
     def _check_sizes(self, source: Source, folds: list[tuple[list[bool], int]], stated: int | None) -> None:
         """`folds` holds which pairs of each fold are matched, and the fold's last line."""
         sizes = [matched.count(kind) for matched, _ in folds for kind in (True, False)]
-        each = stated or sizes[0]
+        each = sizes[0] if stated is None else stated
         odd = [place // 2 for place, size in enumerate(sizes) if size != each]
         if not odd:
             return

@@ -12,7 +12,7 @@ from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from benchmark.tables.limits import MB, ROOMY, megabytes
-from benchmark.tables.problems import Problem, Rejected
+from benchmark.tables.problems import Problem, Rejected, listed
 from benchmark.tables.table import Table
 from benchmark.tables.text import decode
 
@@ -46,7 +46,7 @@ class Source:
         try:
             yield
         except Rejected as error:
-            raise Rejected(*(replace(problem, file=self.path) for problem in error.problems)) from error
+            raise Rejected(*map(self._placed, error.problems)) from error
         except UNREADABLE as error:
             cause = getattr(error, "strerror", None) or error
             raise self.rejected(f"The file cannot be read ({cause}). Copy or download it again.") from error
@@ -63,7 +63,7 @@ class Source:
         with self.open() as file:
             return decode(b"".join(self._chunks(file, LIST_BYTES)))
 
-    def table(self, *, sheets: tuple[str, ...] = ()) -> Table:
+    def table(self, *, sheets: tuple[str, ...] = (), numbers: bool = False) -> Table:
         # Most datasets have no table, and need not wait for the table reader to load.
         from benchmark.tables.read import read_table
 
@@ -72,7 +72,12 @@ class Source:
             if self.members:
                 with path.open("wb") as copy:
                     copy.writelines(self._chunks(file, ROOMY.upload_bytes))
-            return read_table(path, name=self.name, limits=ROOMY, sheets=sheets)
+            return read_table(path, name=self.name, limits=ROOMY, sheets=sheets, numbers=numbers)
+
+    def _placed(self, problem: Problem) -> Problem:
+        # The table reader names a workbook's sheet as the file.
+        sheet = problem.file not in (None, self.name, self.path)
+        return replace(problem, file=f"{self.path}, {problem.file}" if sheet else self.path)
 
     def _chunks(self, file: IO[bytes], limit: int) -> Iterator[bytes]:
         while chunk := file.read(MB):
@@ -104,21 +109,15 @@ def only_one(sources: Sequence[Source], pattern: str, wanted: str) -> Source:
     """The one file of a dataset that has one: under any name if it was named itself or stands alone."""
     found = [source for source in sources if source.named] or matching(sources, pattern)
     if len(found) > 1:
-        raise Rejected(Problem(f"Found {some([source.path for source in found])}. Name only one of them."))
+        raise Rejected(Problem(f"Found {listed([source.path for source in found])}. Name only one of them."))
     if not found and len(sources) != 1:
         raise not_found(sources, wanted)
     return (found or sources)[0]
 
 
 def not_found(sources: Sequence[Source], wanted: str) -> Rejected:
-    seen = f"only {some([source.name for source in sources])}" if sources else "no files"
+    seen = f"only {listed([source.name for source in sources])}" if sources else "no files"
     return Rejected(Problem(f"Looked for {wanted}, and found {seen}."))
-
-
-def some(names: Sequence[str]) -> str:
-    """The first few names, and how many more there are."""
-    rest = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-    return ", ".join(names[:3]) + rest
 
 
 def is_hidden(path: str) -> bool:

@@ -109,7 +109,7 @@ def write_table(folder: Path, *, subjects: int = 300, seed: int = 0) -> DemoData
         "id": [f"photo_{number:04d}.jpg" for number in range(1, len(subject) + 1)],
         "label": label.clip(1, 10).round(2),
         "role": np.where(subject % 3, "test", "train"),
-        "subject": list(map(_subject, subject)),
+        "subject": list(map(_subject, subject.tolist())),
         "slice_camera": random.choice(["phone", "studio", "webcam"], len(subject)),
     }
     root.mkdir(parents=True, exist_ok=True)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from benchmark.datasets.lists import malformed, read_one, split_lines
-from benchmark.datasets.sources import Source, matching, not_found, some
-from benchmark.tables.problems import Problem, Rejected
+from benchmark.datasets.sources import Source, matching, not_found
+from benchmark.tables.problems import Problem, Rejected, listed
 
 SUBSETS = ("AF", "AM", "CF", "CM")
 OLDER_NAMES = {"fty": "AF", "mty": "AM", "ftw": "CF", "mtw": "CM"}
@@ -90,7 +90,7 @@ def _require(group: list[str], lists: dict[str, _List]) -> None:
     if missing and (folds_meant or len(missing) < len(group)):
         raise Rejected(
             Problem(
-                f"The lists are incomplete without {some(missing)}. Give the whole train_test_files folder."
+                f"The lists are incomplete without {listed(missing)}. Give the whole train_test_files folder."
             )
         )
 
@@ -125,7 +125,7 @@ def _check_partition(lists: list[_List], ratings: dict[str, float]) -> None:
         shortest = min(lists, key=lambda rows: len(rows.lines))
         names = " or ".join(rows.source.name for rows in lists)
         raise shortest.source.rejected(
-            f"Other lists have {some(missing)}, missing from {names}. It is cut short: download it again.",
+            f"Other lists have {listed(missing)}, missing from {names}. It is cut short: download it again.",
             max(shortest.lines.values()),
         )
 

@@ -4,8 +4,9 @@ import polars as pl
 
 from benchmark.datasets.cells import reject_cells, require_columns
 from benchmark.datasets.scut.labels import image_name
-from benchmark.datasets.sources import Source, some
+from benchmark.datasets.sources import Source
 from benchmark.tables.cells import to_integers
+from benchmark.tables.problems import listed
 
 GRADES = range(1, 6)
 # The workbook's other sheets repeat these rows by subset.
@@ -31,7 +32,7 @@ def read_distributions(source: Source, means: pl.DataFrame, notes: list[str]) ->
     found = ratings.group_by("id").agg(pl.col("grade").mean(), shares=pl.concat_arr(shares).first())
     joined = means.join(found, on="id", how="left", maintain_order="left")
     if unrated := joined.filter(pl.col("grade").is_null())["id"].to_list():
-        raise source.rejected(f"There is no rating of {some(unrated)}. Use the release's whole workbook.")
+        raise source.rejected(f"There is no rating of {listed(unrated)}. Use the release's whole workbook.")
     if apart := joined.filter((pl.col("grade") - pl.col("label")).abs() > TOLERANCE)["id"].to_list():
-        notes.append(f"The ratings in {source.name} do not average to the lists' labels for {some(apart)}.")
+        notes.append(f"The ratings in {source.name} do not average to the lists' labels for {listed(apart)}.")
     return joined["shares"]

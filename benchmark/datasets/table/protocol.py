@@ -4,15 +4,16 @@ import math
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
-from benchmark.datasets.cells import reject_cells, require_columns
+from benchmark.datasets.cells import pair_labels, reject_cells, require_columns
 from benchmark.datasets.columns import naturally, slice_column
 from benchmark.datasets.sources import Source, only_one
 from benchmark.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from benchmark.datasets.table import values
 from benchmark.datasets.truth import SEALED_COLUMNS, SLICE_PREFIX, Brief, Truth
-from benchmark.tables.problems import Problem, Rejected
+from benchmark.tables.problems import Problem, Rejected, listed
 from benchmark.tables.table import Table, plain_name
 
 DESCRIPTIONS = {
@@ -62,8 +63,8 @@ def _check_header(table: Table, notes: list[str]) -> None:
             require_columns(table, [f"{stem}_a", f"{stem}_b"])
         if sides and stem in used:
             raise Rejected(Problem(f"Keep either `{stem}`, or `{stem}_a` and `{stem}_b`."))
-    if ignored := [f"`{table.heading(name)}`" for name in table.frame.columns if name not in used]:
-        notes.append(f"Ignored the columns {', '.join(ignored)}. A slice's name begins with {SLICE_PREFIX}.")
+    if ignored := [table.heading(name) or name for name in table.frame.columns if name not in used]:
+        notes.append(f"Ignored the columns {listed(ignored)}. A slice's name begins with {SLICE_PREFIX}.")
 
 
 def _rows(table: Table, task: str, scale: tuple[float, float] | None) -> pl.DataFrame:
@@ -73,7 +74,9 @@ def _rows(table: Table, task: str, scale: tuple[float, float] | None) -> pl.Data
     if task == "classification":
         columns["label"] = values.categories(frame["label"])
     else:
-        columns["label"] = values.ratings(table, scale) if task == "regression" else values.genuine(table)
+        columns["label"] = (
+            values.ratings(table, scale) if task == "regression" else pair_labels(table, "label")
+        )
     if "fold" in frame:
         columns["fold"] = values.folds(table)
     for name, meanings in {"role": values.ROLES, "split": values.SPLITS}.items():
@@ -90,7 +93,9 @@ def _rows(table: Table, task: str, scale: tuple[float, float] | None) -> pl.Data
 
 
 def _check_rows(table: Table, rows: pl.DataFrame, task: str, train: pl.Series) -> None:
-    if rows["id"].n_unique() < rows.height:
+    # Among millions of ids, sorted hashes rule out a repeat far sooner than a search for one.
+    hashes = np.sort(rows["id"].hash().to_numpy())
+    if (hashes[1:] == hashes[:-1]).any():
         reject_cells(table, "id", ~rows["id"].is_first_distinct(), "is an earlier row's id too")
     if task == "verification" and "subject_a" in rows:
         a, b = rows["subject_a"], rows["subject_b"]

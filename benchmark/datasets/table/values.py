@@ -3,14 +3,9 @@
 import polars as pl
 
 from benchmark.datasets.cells import reject_cells
-from benchmark.tables.cells import to_booleans, to_integers, to_numbers
+from benchmark.tables.cells import to_integers, to_numbers
 from benchmark.tables.table import Table
 
-PAIR_WORDS = {
-    **dict.fromkeys(["genuine", "same", "match", "matched", "mated", "positive", "t", "y"], True),
-    **dict.fromkeys(["impostor", "imposter", "different", "diff", "negative", "f", "n"], False),
-    **dict.fromkeys(["mismatch", "mismatched", "nonmatch", "nomatch", "unmatched", "nonmated"], False),
-}
 ROLES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 SPLITS = {"public": "public", "private": "private"}
 # Whole numbers as programs print them. 007 and 1e5 are names.
@@ -65,14 +60,4 @@ def ratings(table: Table, scale: tuple[float, float] | None) -> pl.Series:
         reject_cells(
             table, "label", ~values.is_between(low, high), f"is off the scale of {low:g} to {high:g}"
         )
-    return values
-
-
-def genuine(table: Table) -> pl.Series:
-    cells = table.frame["label"]
-    values = cells if cells.dtype == pl.Boolean else to_booleans(cells)
-    if values.has_nulls():
-        plain = cells.cast(pl.String).str.to_lowercase().str.replace_all(r"[ _-]", "")
-        values = values.fill_null(plain.replace_strict(PAIR_WORDS, default=None))
-    reject_cells(table, "label", values.is_null(), "is neither 1 (genuine) nor 0 (impostor)")
     return values

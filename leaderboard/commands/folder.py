@@ -1,4 +1,4 @@
-"""Puts a bundle in a folder. Only files that an earlier bundle wrote, and nobody has changed, are replaced."""
+"""Puts a bundle in a folder. It replaces only what an earlier bundle wrote and nobody has changed."""
 
 import json
 from collections.abc import Mapping
@@ -16,8 +16,8 @@ def write_bundle(files: Mapping[str, bytes], folder: Path) -> None:
         taken = [name for name in files if folder / name not in earlier and _is_taken(folder / name)]
         if taken:
             raise click.ClickException(
-                f"{folder} already has {listed(taken)}, which this command did not write or which changed since. "
-                "Nothing was written. Choose another folder with --out."
+                f"{folder} already has {listed(taken)}, which this command did not write or which changed "
+                "since. Nothing was written. Choose another folder with --out."
             )
         for path in earlier:
             path.unlink()

@@ -1,6 +1,7 @@
 import hashlib
 import json
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from benchmark.tables.problems import Rejected
 from evaluation.commands.terminal import file_options, polarity, print_notes
 
 if TYPE_CHECKING:
+    from benchmark.datasets.spec import DatasetSpec
     from benchmark.datasets.truth import Truth
     from evaluation.predictions.reader import Options, Predictions
 
@@ -67,7 +69,7 @@ def command(
     rankable = task.rankable(truth) or [task.metrics[0].key]
     if primary and primary not in rankable:
         raise click.UsageError(f"--primary must be one of {', '.join(rankable)}.")
-    answers = _read(files, truth, options)
+    answers = _read(files, dataset, truth, options)
     entries = []
     for name, file, answer in zip(names, files, answers, strict=True):
         result = task.score(answer.values, truth)
@@ -101,14 +103,20 @@ def _names(given: tuple[str, ...], files: tuple[Path, ...]) -> tuple[str, ...]:
     return tuple(map(click.format_filename, names))
 
 
-def _read(files: tuple[Path, ...], truth: "Truth", options: "Options") -> list["Predictions"]:
+def _read(
+    files: tuple[Path, ...], dataset: "DatasetSpec", truth: "Truth", options: "Options"
+) -> list["Predictions"]:
     """Rejects with the problems of all files at once, each under its file's name."""
     from evaluation.scoring.files import read_file
 
+    others = (other for other in dataset.protocols if other.truth is not truth)
+    siblings = {other.slug: partial(other.truth.trials, sealed=False) for other in others}
     answers, problems = [], []
     for file in files:
         try:
-            answers.append(read_file(file, truth, sealed=False, name=file.name, options=options))
+            answers.append(
+                read_file(file, truth, sealed=False, name=file.name, options=options, siblings=siblings)
+            )
         except Rejected as rejected:
             problems += [replace(problem, file=str(file)) for problem in rejected.problems]
     if problems:

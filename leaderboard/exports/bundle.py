@@ -1,4 +1,4 @@
-"""A paper bundle: tables, vector plots with their data, references, methods, and a document that shows them."""
+"""A paper bundle: tables, vector plots with their data, references, methods and a document of them all."""
 
 import hashlib
 import json

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
-from evaluation.scoring.registry import TASKS
 from leaderboard.exports.context import Context
 from leaderboard.exports.latex import escape
-from leaderboard.exports.sheets import held
+from leaderboard.plots.contents import metrics_in
 from leaderboard.plots.plot import Entry
 
 VERSION = version("facebench")
@@ -31,7 +30,8 @@ def paragraph(context: Context, entries: Sequence[Entry], *, compared: bool) -> 
     trials = max(entry.result.trials for entry in entries)
     opening = (
         f"We evaluate on {escape(context.dataset)}{keys and _cite(keys)} under the protocol "
-        f"``{escape(context.protocol)}'' ({trials:,} trials), scored with facebench {VERSION}{_cite('facebench')}."
+        f"``{escape(context.protocol)}'' ({trials:,} trials), "
+        f"scored with facebench {VERSION}{_cite('facebench')}."
     )
     return "\n".join([opening, *map(escape, _sentences(context, entries, compared=compared))]) + "\n"
 
@@ -46,7 +46,7 @@ def _sentences(context: Context, entries: Sequence[Entry], *, compared: bool) ->
         yield f"{context.stamp}."
     if context.own:
         yield "The protocol is facebench's own: the dataset's authors do not define it."
-    for metric in held(TASKS[results[0].task].metrics, (result.metrics for result in results)):
+    for metric in metrics_in(results[0].task, results, context.primary):
         yield metric.convention
     if gallery := results[0].series.get("gallery"):
         yield f"The gallery holds {gallery['images'][0]:,} images of {gallery['subjects'][0]:,} subjects."
@@ -54,13 +54,13 @@ def _sentences(context: Context, entries: Sequence[Entry], *, compared: bool) ->
         yield "A slice pools its trials, and nothing is fitted again for it."
     if any(figure.ci for result in results for figure in result.metrics.values()):
         yield (
-            "The 95% intervals take the subject as the sampling unit, or the trial where no subjects are named; "
-            "they cover the sampling of the test set, not the variation between training runs."
+            "The 95% intervals take the subject as the sampling unit, or the trial where no subjects are "
+            "named; they cover the sampling of the test set, not the variation between training runs."
         )
     if compared:
         yield "Methods are compared by a two-sided test of their paired difference on the same trials."
     if context.decimals:
-        yield f"The labels are sealed, and figures are disclosed to {context.decimals} decimals of a fraction."
+        yield f"The labels are sealed, so figures are disclosed to {context.decimals} decimals only."
     for entry in entries:
         if not entry.result.complete:
             yield f"{entry.name} covers only some folds ({entry.result.trials:,} trials) and is not ranked."

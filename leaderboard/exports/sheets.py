@@ -4,21 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from evaluation.scoring.registry import TASKS
-from evaluation.scoring.result import Comparison, Difference, Figure, Figures, Fold, Slice
+from evaluation.scoring.result import Comparison, Difference, Figure, Fold, Result, Slice
 from evaluation.scoring.task import Metric
 from leaderboard.exports.context import Context
-from leaderboard.exports.names import slugs
 from leaderboard.exports.table import Cell, Measure, PValue, Sheet, measures
+from leaderboard.plots.contents import metrics_in, slices_of, slicings, words
 from leaderboard.plots.plot import Entry
-from leaderboard.plots.slices import slices_of, words
 
 PRINTED_METRICS = 5
-
-
-def held(metrics: Iterable[Metric], figures: Iterable[Figures]) -> list[Metric]:
-    """The metrics that have a value somewhere among the figures."""
-    keys = {key for each in figures for key, figure in each.items() if figure.value is not None}
-    return [metric for metric in metrics if metric.key in keys]
 
 
 @dataclass(frozen=True)
@@ -31,26 +24,25 @@ class Sheets:
     printed: bool
 
     @property
-    def metrics(self) -> list[Metric]:
-        """The primary first."""
-        metrics = TASKS[self.entries[0].result.task].metrics
-        return sorted(metrics, key=lambda metric: metric.key != self.context.primary)
+    def primary(self) -> Metric:
+        return TASKS[self.entries[0].result.task].metric(self.context.primary)
+
+    def _held(self, parts: Iterable[Result | Slice | Fold]) -> list[Metric]:
+        return metrics_in(self.entries[0].result.task, parts, self.context.primary)
 
     def by_name(self) -> dict[str, Sheet]:
         """Those that have a figure to show."""
         results = [entry.result for entry in self.entries]
-        primary, *others = self.metrics
-        others = held(others, (result.metrics for result in results))
+        others = [metric for metric in self._held(results) if metric != self.primary]
         folds = [(fold.fold, entry, fold) for entry in self.entries for fold in entry.result.folds]
         sheets = {
             "headline": self._overall(
-                "Results", [primary, *(metric for metric in others if metric.headline)]
+                "Results", [self.primary, *(metric for metric in others if metric.headline)]
             ),
             "details": self._overall("Further figures", [metric for metric in others if not metric.headline]),
             "folds": self._parts("fold", sorted(folds, key=lambda row: row[0])),
         }
-        names = list(dict.fromkeys(part.by for result in results for part in result.slices))
-        for by, slug in zip(names, slugs(names), strict=True):
+        for by, slug in slicings(*results).items():
             parts = [
                 (part.value, entry, part) for entry in self.entries for part in slices_of(entry.result, by)
             ]
@@ -92,7 +84,7 @@ class Sheets:
         return Sheet(title, columns, rows, f"SE is the standard error of {metrics[0].title} over the folds.")
 
     def _parts(self, kind: str, parts: Sequence[tuple[int | str, Entry, Fold | Slice]]) -> Sheet:
-        metrics = held(self.metrics, (part.metrics for *_, part in parts))
+        metrics = self._held(part for *_, part in parts)
         if self.printed:
             metrics = metrics[:PRINTED_METRICS]
         named = len(self.entries) > 1 or not self.printed
@@ -120,9 +112,9 @@ class Sheets:
         rows = [
             [name, metric, *cells]
             for name, comparison in self._rivals()
-            for metric in self.metrics
+            for metric in self._held(entry.result for entry in self.entries)
             if (cells := _difference(metric, comparison.metrics.get(metric.key)))
-            and (metric.headline or metric.key == self.context.primary or not self.printed)
+            and (metric.headline or metric == self.primary or not self.printed)
         ]
         title = f"{self.entries[0].name} minus each other method, on the same trials"
         note = "The p-values are two-sided, and not corrected for the number of methods or metrics."
@@ -133,7 +125,9 @@ class Sheets:
             [name, f"{words(part.by)}: {part.value}", part.trials, metric, *cells]
             for name, comparison in self._rivals()
             for part in comparison.slices
-            for metric in (self.metrics[:1] if self.printed else self.metrics)
+            for metric in (
+                [self.primary] if self.printed else self._held(entry.result for entry in self.entries)
+            )
             if (cells := _difference(metric, part.metrics.get(metric.key)))
         ]
         title = f"{self.entries[0].name} minus each other method, by slice"

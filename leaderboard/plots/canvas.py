@@ -25,6 +25,7 @@ FIGURE_WIDTH = SIZE[0] * 72 - 8
 AXES_WIDTH = 240
 HANDLE_WIDTH = 4.6 * SMALL
 LEGEND_ROWS = 3
+STEPS = [1, 2, 5, 10]
 
 
 class Canvas:
@@ -37,7 +38,7 @@ class Canvas:
 
     def key(self, handle: Any, label: str) -> None:
         """Adds to the legend. A label set on the artist would be dropped if it began with an underscore."""
-        self._keys.append((handle, fitted(label, FIGURE_WIDTH - HANDLE_WIDTH)))
+        self._keys.append((handle, label))
 
     def axis(self, side: Side) -> Axis:
         return self.axes.xaxis if side == "x" else self.axes.yaxis
@@ -56,13 +57,13 @@ class Canvas:
         self.axes.set(**{f"{side}lim": ends if side == "x" else ends[::-1]})
         self.name(side, title)
 
-    def measure(self, side: Side, metric: Metric) -> None:
-        """Call it after drawing. The axis ends about where the metric's range does."""
+    def measure(self, side: Side, metric: Metric, *, slack: float = 0.02) -> None:
+        """Call it after drawing. The axis passes the metric's range by at most `slack` of its length."""
         self.axes.autoscale_view()
         low, high = self.axis(side).get_view_interval()
-        least, most = shown(metric, [metric.low, metric.high]) + np.array([-1, 1]) * (high - low) / 50
+        least, most = shown(metric, [metric.low, metric.high]) + np.array([-1, 1]) * (high - low) * slack
         self.axes.set(**{f"{side}lim": (np.fmax(low, least), np.fmin(high, most))})
-        self.axis(side).set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        self.axis(side).set_major_locator(MaxNLocator(7, steps=STEPS))
         self.name(side, heading(metric))
 
     def decades(self, side: Side, lowest: float, title: str) -> None:
@@ -86,7 +87,9 @@ class Canvas:
         mesh = self.axes.pcolormesh(
             across, down, values, cmap=ramp, linewidth=0.2, edgecolor="face", **limits
         )
-        bar = self.figure.colorbar(mesh, label=title, aspect=28, pad=0.03, ticks=MaxNLocator(5, integer=True))
+        bar = self.figure.colorbar(
+            mesh, label=title, aspect=28, pad=0.03, ticks=MaxNLocator(5, steps=STEPS, integer=True)
+        )
         bar.ax.spines[:].set_visible(False)
         bar.ax.collections[-1].set_edgecolor("face")
         return mesh
@@ -110,7 +113,9 @@ class Canvas:
             self.figure.supxlabel(corner, x=0.99, ha="right", fontsize=6.5, color=self.theme.muted)
         if not self._keys:
             return
-        handles, labels = zip(*self._keys, strict=True)
+        handles, names = zip(*self._keys, strict=True)
+        room = FIGURE_WIDTH / (1 if len(names) <= 4 else 2) - HANDLE_WIDTH
+        labels = [fitted(name, room) for name in names]
         widths = np.array([width(label) + HANDLE_WIDTH for label in labels])
         for rows in range(1, len(labels) + 1):
             columns = np.array_split(widths, math.ceil(len(labels) / rows))

@@ -31,7 +31,8 @@ def _bent(curve: Series, lowest: float) -> tuple[Any, Any]:
     steps = np.setdiff1d(steps[(far[0] < steps) & (steps < far[-1])], far)
     places = far.searchsorted(steps)
     far, tar = np.insert(far, places, steps), np.insert(tar, places, np.interp(steps, far, tar))
-    return far[far >= lowest], tar[far >= lowest]
+    first = max(far.searchsorted(lowest, "right") - 1, 0)
+    return far[first:], tar[first:]
 
 
 def _draw_curves(canvas: "Canvas", traces: Sequence[Trace], *, misses: bool) -> None:
@@ -52,7 +53,8 @@ def _draw_roc(canvas: "Canvas", traces: Sequence[Trace]) -> None:
 def _draw_det(canvas: "Canvas", traces: Sequence[Trace]) -> None:
     _draw_curves(canvas, traces, misses=True)
     canvas.axes.plot([1e-9, 1], [1e-9, 1], **canvas.theme.guide)
-    canvas.decades("y", _lowest([1 - np.array(trace.data["tar"]) for trace in traces]), "False reject rate")
+    least = _lowest([1 - np.array(trace.data["tar"]) for trace in traces])
+    canvas.decades("y", least / 1.5, "False reject rate")
 
 
 def _draw_cmc(canvas: "Canvas", traces: Sequence[Trace]) -> None:

@@ -21,10 +21,9 @@ def edges(lows: Sequence[float], highs: Sequence[float]) -> Any:
     return bounds + np.linspace(-1, 1, len(bounds)) * max(abs(bounds[0]), 1) / 50
 
 
-def _draw_steps(canvas: "Canvas", heights: Any, bounds: Any, place: int, *, filled: bool) -> Any:
+def _draw_steps(canvas: "Canvas", heights: Any, bounds: Any, place: int) -> Any:
     line = canvas.axes.stairs(heights, bounds, linewidth=1.2, **canvas.theme.line(place))
-    if filled:
-        line.set(fill=True, facecolor=(canvas.theme.colour(place), 0.25))
+    line.set(fill=True, facecolor=(canvas.theme.colour(place), 0.25))
     return line
 
 
@@ -43,11 +42,11 @@ def _draw_scores(canvas: "Canvas", traces: Sequence[Trace]) -> None:
     for place, kind in enumerate(("genuine", "impostor")):
         if pairs := sum(data[kind]):
             shares, bounds = 100 * np.array(data[kind]) / pairs, edges(data["low"], data["high"])
-            canvas.key(_draw_steps(canvas, shares, bounds, place, filled=True), f"{kind.title()} ({pairs:,})")
+            canvas.key(_draw_steps(canvas, shares, bounds, place), f"{kind.title()} ({pairs:,})")
     if (threshold := data["threshold"][0]) is not None:
         canvas.key(canvas.axes.axvline(threshold, color=canvas.theme.ink, linewidth=0.8), "Threshold")
     canvas.axes.locator_params("x", nbins=6)
-    canvas.axes.set(xlabel="Similarity, or negated distance", ylabel="Share of its kind of pair (%)")
+    canvas.axes.set(xlabel="Similarity, or negated distance", ylabel="Share of pairs (%)")
 
 
 def _draw_residuals(canvas: "Canvas", traces: Sequence[Trace]) -> None:
@@ -55,7 +54,15 @@ def _draw_residuals(canvas: "Canvas", traces: Sequence[Trace]) -> None:
         counts, bounds = np.array(trace.data["trials"]), edges(trace.data["low"], trace.data["high"])
         # Each entry has bins of its own width, so only densities can be compared.
         density = counts / counts.sum() / np.diff(bounds).mean()
-        canvas.key(_draw_steps(canvas, density, bounds, trace.place, filled=len(traces) == 1), trace.name)
+        if len(traces) == 1:
+            canvas.key(_draw_steps(canvas, density, bounds, trace.place), trace.name)
+        else:
+            # Several sets of steps would be a tangle.
+            middles = [bounds[0], *(bounds[:-1] + bounds[1:]) / 2, bounds[-1]]
+            canvas.key(
+                canvas.axes.plot(middles, [0, *density, 0], **canvas.theme.line(trace.place))[0], trace.name
+            )
+    canvas.axes.set_ylim(bottom=0)
     canvas.axes.axvline(0, **canvas.theme.guide)
     canvas.axes.locator_params("x", nbins=7)
     canvas.axes.set(xlabel="Predicted minus true rating", ylabel="Density")

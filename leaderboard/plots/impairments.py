@@ -1,7 +1,7 @@
 """A metric by kind and level of impairment, from slices named like `gb-2`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,8 +12,9 @@ from benchmark.datasets.qlfw import IMPAIRMENTS
 from evaluation.scoring.display import heading, number
 from evaluation.scoring.result import Result, Series
 from evaluation.scoring.task import Metric
+from leaderboard.plots.contents import slices_of
 from leaderboard.plots.plot import Plot, Trace, shown, union
-from leaderboard.plots.slices import INTERVALS, draw_bars, draw_lines, figure_table, slices_of
+from leaderboard.plots.slices import INTERVALS, draw_bars, draw_lines, figure_table
 
 if TYPE_CHECKING:
     from leaderboard.plots.canvas import Canvas
@@ -26,7 +27,6 @@ NAMES = {
 # Contrast's numbers are kinds of change, which no line may join.
 GRADED = [kind for kind in NAMES if kind not in (ORIGINAL, CONTRAST)]
 CELL = re.compile(rf"({'|'.join(NAMES)})-(\d)")
-LEVEL = "Impairment level"
 
 
 def _cells(metric: Metric, by: str, kinds: Sequence[str], result: Result) -> Series | None:
@@ -43,17 +43,13 @@ def _cells(metric: Metric, by: str, kinds: Sequence[str], result: Result) -> Ser
     return table if set(kinds) & set(table.get("impairment", ())) else None
 
 
-def _draw_levels(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
-    draw_lines(metric, LEVEL, canvas, traces, column="level", ordered=sorted)
-
-
 def _draw_kinds(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
     data, lines = traces[0].data, []
     for place, kind in enumerate(GRADED):
         if kind in data["impairment"]:
             rows = [row for row, its in enumerate(data["impairment"]) if its in (ORIGINAL, kind)]
             lines.append(Trace(place, NAMES[kind], {key: [data[key][row] for row in rows] for key in data}))
-    _draw_levels(metric, canvas, lines)
+    draw_lines(metric, "Impairment level", canvas, lines, column="level")
 
 
 def _draw_contrast(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
@@ -75,13 +71,16 @@ def _draw_table(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> No
 
 
 def impairment_plots(key: str, metric: Metric, by: str) -> list[Plot]:
-    cells, name = partial(partial, _cells, metric, by), metric.title
-    level_zero = f"Level 0 is the original images. {INTERVALS}"
+    def cells(kinds: Sequence[str]) -> Callable[[Result], Series | None]:
+        return partial(_cells, metric, by, kinds)
+
+    name = metric.title
+    level_zero = f"Original images count as level 0. {INTERVALS}"
     return [
         Plot(
             "impairments",
             f"{name} against each impairment",
-            f"{name} against the level of each impairment, at the protocol's own thresholds. {level_zero}",
+            f"{name} against the level of each impairment. {level_zero}",
             cells(GRADED),
             partial(_draw_kinds, metric),
             overlay=False,
@@ -92,7 +91,7 @@ def impairment_plots(key: str, metric: Metric, by: str) -> list[Plot]:
                 f"{name} against level: {NAMES[kind]}",
                 f"{name} against the level of one impairment: {NAMES[kind]}. {level_zero}",
                 cells([kind]),
-                partial(_draw_levels, metric),
+                partial(draw_lines, metric, f"{NAMES[kind]} level", column="level"),
                 alone=False,
             )
             for kind in GRADED
@@ -107,7 +106,7 @@ def impairment_plots(key: str, metric: Metric, by: str) -> list[Plot]:
         Plot(
             "impairment-table",
             f"{name} by impairment and level",
-            f"{name} in each cell of impairment and level, at the protocol's own thresholds.",
+            f"{name} in each cell of impairment and level.",
             cells([*GRADED, CONTRAST]),
             partial(_draw_table, metric),
             overlay=False,

@@ -39,5 +39,6 @@ def fitted(text: str, room: float) -> str:
     kept = min(len(whole), LONGEST)
     while kept > 3 and width(label) > room:
         kept -= 1
-        label = f"{whole[: kept - kept // 3].rstrip()}\N{HORIZONTAL ELLIPSIS}{whole[-(kept // 3) :].lstrip()}"
+        tail = min(kept // 2, 12)
+        label = f"{whole[: kept - tail].rstrip()}\N{HORIZONTAL ELLIPSIS}{whole[-tail:].lstrip()}"
     return label

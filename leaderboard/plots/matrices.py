@@ -29,7 +29,7 @@ def _draw_ratings(canvas: "Canvas", traces: Sequence[Trace]) -> None:
     np.add.at(counts, (rows, columns), data["trials"])
     canvas.shade(across, up, np.where(counts > 0, counts, np.nan), "Trials", vmin=0)
     ends = min(across[0], up[0]), max(across[-1], up[-1])
-    axes.plot(ends, ends, **canvas.theme.guide)
+    axes.plot(ends, ends, linewidth=1, **canvas.theme.line(1))
     axes.locator_params(nbins=5)
     axes.set(xlim=ends, ylim=ends, xlabel="True rating", ylabel="Predicted rating")
 

@@ -72,4 +72,4 @@ def union(traces: Sequence[Trace], column: str) -> list[Any]:
 
 def shown(metric: Metric, values: Any) -> npt.NDArray[np.float64]:
     """In the unit of the metric's axis, with NaN for None."""
-    return np.array(values, float) * (100 if metric.rate else 1)
+    return np.array(values, np.float64) * (100.0 if metric.rate else 1.0)

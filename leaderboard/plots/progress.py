@@ -12,6 +12,11 @@ from leaderboard.plots.labels import fitted
 from leaderboard.plots.plot import shown
 from leaderboard.plots.style import SMALL
 
+# For ticks that are years, months, days, hours, minutes or seconds apart.
+TICKS = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
+FIRST_TICKS = ["%Y", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"]
+CORNER = ["", "%Y", "%Y", "%d %b %Y", "%d %b %Y", "%d %b %Y"]
+
 
 def draw_progress(canvas: Canvas, records: Sequence[tuple[datetime, str, float]], metric: Metric) -> None:
     axes = canvas.axes
@@ -19,15 +24,16 @@ def draw_progress(canvas: Canvas, records: Sequence[tuple[datetime, str, float]]
     times: Any = [time for time, _, _ in records]
     values = shown(metric, [value for _, _, value in records])
     margin = (times[-1] - times[0]) / 12 or timedelta(days=2)
-    margin = max(margin, timedelta(seconds=5))
+    margin = max(margin, timedelta(minutes=2))
     start, end = times[0] - margin, times[-1] + margin
     axes.step([*times, end], [*values, values[-1]], where="post", **canvas.theme.line(0))
     axes.plot(times, values, linestyle="none", **canvas.theme.point(0))
     axes.margins(y=0.12)
-    canvas.measure("y", metric)
+    canvas.measure("y", metric, slack=0.08)
     axes.set(xlim=(start, end), xlabel="Submitted (UTC)")
-    dates = AutoDateLocator(UTC, minticks=3, maxticks=8)
-    axes.xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates, UTC))
+    dates = AutoDateLocator(UTC, minticks=2, maxticks=6)  # type: ignore[no-untyped-call]
+    labels = ConciseDateFormatter(dates, UTC, TICKS, CORNER, FIRST_TICKS)  # type: ignore[no-untyped-call]
+    axes.xaxis.set(major_locator=dates, major_formatter=labels)
 
     low, high = axes.get_ylim()
     last_named = None

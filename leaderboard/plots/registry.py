@@ -1,18 +1,19 @@
 """Which plots a result has. Importing this module does not import matplotlib."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
 
-from evaluation.scoring.registry import TASKS
-from evaluation.scoring.result import Fold, Result, Slice
+from evaluation.scoring.result import Result
 from evaluation.scoring.task import Metric
-from leaderboard.exports.names import slugs
 from leaderboard.plots.ageing import age_gap_plots
+from leaderboard.plots.contents import metrics_in, slices_of, slicings
 from leaderboard.plots.curves import CMC, DET, ROC
 from leaderboard.plots.histograms import RESIDUALS, SCORES, SHARES
-from leaderboard.plots.impairments import impairment_plots
+from leaderboard.plots.impairments import NAMES, impairment_plots
 from leaderboard.plots.matrices import CONFUSION, RATINGS
 from leaderboard.plots.plot import Entry, Plot
-from leaderboard.plots.slices import along_slice, by_fold, by_slice, slices_of
+from leaderboard.plots.slices import MOST_SLICES, along_slice, by_fold, by_slice
 
 __all__ = ["Entry", "Plot", "overlays_for", "plots_for"]
 
@@ -23,10 +24,11 @@ FOR_TASK = {
     "classification": [CONFUSION],
     "distribution": [SHARES],
 }
-# Each takes a key that is free for its use, the metric and the slice's name.
+# In the order of display. Each takes a key that is free for its use, the metric and the slice's name.
 FOR_SLICE: dict[str, Callable[[str, Metric, str], list[Plot]]] = {
     "impairment_level": impairment_plots,
     "level": along_slice,
+    "impairment": partial(by_slice, names=NAMES),
     "age_gap": age_gap_plots,
 }
 
@@ -42,24 +44,28 @@ def overlays_for(result: Result, primary: str | None = None) -> list[Plot]:
 
 
 def _plots(result: Result, primary: str | None) -> list[Plot]:
-    def applying(plots: list[Plot]) -> list[Plot]:
-        return [plot for plot in plots if plot.data(result)]
-
-    own = applying(FOR_TASK.get(result.task, []))
-    particular, general = [], []
-    names = list(dict.fromkeys(part.by for part in result.slices))
-    for by, slug in zip(names, slugs(names), strict=True):
-        if metric := _metric(result, slices_of(result, by), primary):
-            key = f"by-{slug}"
-            plots = applying(FOR_SLICE[by](key, metric, by)) if by in FOR_SLICE else []
-            particular += plots
-            general += [] if plots else applying(by_slice(key, metric, by))
-    if metric := _metric(result, result.folds, primary):
-        general += applying([by_fold(metric)])
-    return [*own[:1], *particular, *own[1:], *general]
+    own = _applying(FOR_TASK.get(result.task, []), result)
+    by_name = {by: _slice_plots(result, by, f"by-{slug}", primary) for by, slug in slicings(result).items()}
+    particular = [plot for by in FOR_SLICE for plot in by_name.pop(by, [])]
+    general = [plot for plots in by_name.values() for plot in plots]
+    folds = _applying(map(by_fold, metrics_in(result.task, result.folds, primary)[:1]), result)
+    return [*own[:1], *particular, *own[1:], *general, *folds]
 
 
-def _metric(result: Result, parts: Sequence[Slice | Fold], primary: str | None) -> Metric | None:
-    held = {key for part in parts for key, figure in part.metrics.items() if figure.value is not None}
-    metrics = sorted(TASKS[result.task].metrics, key=lambda metric: metric.key != primary)
-    return next((metric for metric in metrics if metric.key in held), None)
+def _slice_plots(result: Result, by: str, key: str, primary: str | None) -> list[Plot]:
+    parts = slices_of(result, by)
+    metrics = metrics_in(result.task, parts, primary)
+    if not metrics:
+        return []
+    plots = _applying(FOR_SLICE.get(by, by_slice)(key, metrics[0], by), result) or by_slice(
+        key, metrics[0], by
+    )
+    cut = f" Of {len(parts):,} slices, the {MOST_SLICES} largest are shown."
+    return [
+        replace(plot, caption=plot.caption + cut) if plot.key == key and len(parts) > MOST_SLICES else plot
+        for plot in _applying(plots, result)
+    ]
+
+
+def _applying(plots: Iterable[Plot], result: Result) -> list[Plot]:
+    return [plot for plot in plots if plot.data(result)]

@@ -34,7 +34,7 @@ def render(
 ) -> bytes:
     """Entries to which the plot does not apply are left out; it must apply to one."""
     traces = [
-        Trace(place, entry.name, data)
+        Trace(place, entry.name if entry.result.complete else f"{entry.name} (some folds)", data)
         for place, entry in enumerate(entries)
         if (data := plot.data(entry.result))
     ]

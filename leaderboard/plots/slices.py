@@ -1,6 +1,6 @@
 """A metric by slice or by fold, with its intervals."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,21 +8,15 @@ import numpy as np
 
 from evaluation.scoring.result import Fold, Result, Series, Slice
 from evaluation.scoring.task import Metric
+from leaderboard.plots.contents import slices_of, words
 from leaderboard.plots.plot import Plot, Trace, by_column, shown, union
 
 if TYPE_CHECKING:
     from leaderboard.plots.canvas import Canvas
 
 MOST_SLICES = 16
-INTERVALS = "Whiskers, where drawn, are 95% intervals."
-
-
-def words(by: str) -> str:
-    return by.replace("_", " ")
-
-
-def slices_of(result: Result, by: str) -> list[Slice]:
-    return [part for part in result.slices if part.by == by]
+MOST_FOLDS = 25
+INTERVALS = "Whiskers are 95% intervals."
 
 
 def figure_table(metric: Metric, parts: Iterable[tuple[Mapping[str, Any], Slice | Fold]]) -> Series:
@@ -55,53 +49,61 @@ def _placed(
         yield trace, places, value, np.abs([value - low, high - value])
 
 
-def draw_rows(metric: Metric, title: str, canvas: "Canvas", traces: Sequence[Trace]) -> None:
+def _draw_rows(
+    metric: Metric, title: str, names: Mapping[str, str], canvas: "Canvas", traces: Sequence[Trace]
+) -> None:
     labels = union(traces, "slice")
-    for trace, places, values, whiskers in _placed(
-        metric, traces, "slice", labels, min(0.16 * len(traces), 0.8)
-    ):
-        style = canvas.theme.point(trace.place) | {"linestyle": "none", "elinewidth": 1}
-        canvas.key(canvas.axes.errorbar(values, places, xerr=whiskers, **style).lines[0], trace.name)
-    for place in range(1, len(labels)):
-        canvas.axes.axhline(place - 0.5, color=canvas.theme.grid, linewidth=0.5, zorder=0)
+    spread = min(0.03 * len(labels) * len(traces), 0.8)
+    for trace, places, values, whiskers in _placed(metric, traces, "slice", labels, spread):
+        size = min(4, 120 / len(labels) / len(traces))
+        style = canvas.theme.point(trace.place)
+        drawn = canvas.axes.errorbar(values, places, xerr=whiskers, ls="none", elinewidth=1, ms=size, **style)
+        canvas.key(drawn.lines[0], trace.name)
+    for place in range(0, len(labels), 2):
+        canvas.axes.axhspan(place - 0.5, place + 0.5, facecolor=canvas.theme.grid, alpha=0.3, zorder=0)
     canvas.measure("x", metric)
-    canvas.categories("y", labels, title)
+    canvas.categories("y", [names.get(label, label) for label in labels], title)
 
 
 def draw_lines(
-    metric: Metric,
-    title: str,
-    canvas: "Canvas",
-    traces: Sequence[Trace],
-    *,
-    column: str = "slice",
-    ordered: Callable[[list[Any]], list[Any]] = list,
+    metric: Metric, title: str, canvas: "Canvas", traces: Sequence[Trace], *, column: str = "slice"
 ) -> None:
-    labels = ordered(union(traces, column))
-    for trace, places, values, whiskers in _placed(
-        metric, traces, column, labels, min(0.06 * len(traces), 0.4)
-    ):
-        style = canvas.theme.point(trace.place) | canvas.theme.line(trace.place) | {"elinewidth": 0.7}
-        canvas.key(canvas.axes.errorbar(places, values, whiskers, **style).lines[0], trace.name)
+    """Slices keep their order, and numbers are sorted."""
+    labels = union(traces, column) if column == "slice" else sorted(union(traces, column))
+    spread = min(0.06 * len(traces), 0.4)
+    for trace, places, values, whiskers in _placed(metric, traces, column, labels, spread):
+        style = canvas.theme.point(trace.place) | canvas.theme.line(trace.place)
+        canvas.key(
+            canvas.axes.errorbar(places, values, whiskers, elinewidth=0.7, **style).lines[0], trace.name
+        )
     canvas.measure("y", metric)
     canvas.categories("x", labels, title)
+
+
+def _draw_folds(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
+    folds = sorted(union(traces, "fold"))
+    for trace, places, values, _ in _placed(metric, traces, "fold", folds, min(0.1 * len(traces), 0.6)):
+        points = canvas.axes.plot(places, values, linestyle="none", **canvas.theme.point(trace.place))
+        mean = canvas.axes.axhline(values.mean(), linewidth=0.9, **canvas.theme.line(trace.place))
+        canvas.key((mean, *points), trace.name)
+    canvas.measure("y", metric)
+    canvas.categories("x", folds, "Fold")
 
 
 def draw_bars(metric: Metric, title: str, canvas: "Canvas", traces: Sequence[Trace]) -> None:
     labels, spread = union(traces, "slice"), 0.8 if len(traces) > 1 else 0.6
     for trace, places, values, whiskers in _placed(metric, traces, "slice", labels, spread):
-        style = canvas.theme.fill(trace.place) | {"linewidth": 0.5}
-        canvas.key(canvas.axes.bar(places, values, spread / len(traces), **style), trace.name)
+        style = canvas.theme.fill(trace.place)
+        canvas.key(canvas.axes.bar(places, values, spread / len(traces), linewidth=0.5, **style), trace.name)
         canvas.axes.errorbar(places, values, whiskers, fmt="none", ecolor=canvas.theme.ink, elinewidth=0.7)
     canvas.measure("y", metric)
     canvas.categories("x", labels, title)
 
 
-def by_slice(key: str, metric: Metric, by: str) -> list[Plot]:
+def by_slice(key: str, metric: Metric, by: str, *, names: Mapping[str, str] | None = None) -> list[Plot]:
     title = f"{metric.title} by {words(by)}"
-    caption = f"{title}, for up to {MOST_SLICES} of the largest slices. {INTERVALS}"
-    draw = partial(draw_rows, metric, words(by).capitalize())
-    return [Plot(key, title, caption, partial(slice_table, metric, by), draw)]
+    draw = partial(_draw_rows, metric, words(by).capitalize(), names or {})
+    return [Plot(key, title, f"{title}. {INTERVALS}", partial(slice_table, metric, by), draw)]
 
 
 def along_slice(key: str, metric: Metric, by: str, *, unit: str = "") -> list[Plot]:
@@ -114,8 +116,8 @@ def along_slice(key: str, metric: Metric, by: str, *, unit: str = "") -> list[Pl
 def by_fold(metric: Metric) -> Plot:
     def table(result: Result) -> Series | None:
         parts = (({"fold": fold.fold}, fold) for fold in result.folds)
-        return figure_table(metric, parts) if 1 < len(result.folds) <= 25 else None
+        return figure_table(metric, parts) if 1 < len(result.folds) <= MOST_FOLDS else None
 
     title = f"{metric.title} by fold"
-    caption = f"{metric.title} on each fold's own trials."
-    return Plot("folds", title, caption, table, partial(draw_lines, metric, "Fold", column="fold"))
+    caption = f"{metric.title} on each fold's own trials. A line marks the plain mean of the folds."
+    return Plot("folds", title, caption, table, partial(_draw_folds, metric))

@@ -111,6 +111,12 @@ class TruthVersion(models.Model):
     def brief(self) -> Brief:
         return Brief.from_json(self.brief_fields)
 
+    @property
+    def audit_summary(self) -> str:
+        audit = self.audit or {}
+        score = "{metric} {score:.3f}, against {chance:.3f} by chance. " if audit["score"] is not None else ""
+        return (score + "{finding}").format(**audit)
+
     def load(self) -> Truth:
         return _read_truth(self.truth_file, self.digest)
 

@@ -87,7 +87,7 @@ class RefusalMiddleware(MiddlewareMixin):
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         refusal = as_refusal(exception)
-        return refusal and answer(request, refusal)
+        return answer(request, refusal) if refusal else None
 
 
 def is_api(request: HttpRequest) -> bool:

@@ -121,7 +121,9 @@ class Disclosure:
         """The rank of each of these keys of the board's rows. Reads no row below them."""
         if not sort_keys:
             return {}
-        better = list(self.board().filter(sort_key__lt=max(sort_keys)).values_list("sort_key", flat=True))
+        better: list[Any] = list(
+            self.board().filter(sort_key__lt=max(sort_keys)).values_list("sort_key", flat=True)
+        )
         return {key: bisect_left(better, key) + 1 for key in sort_keys}
 
     def rank_of(self, submission: Submission) -> int | None:

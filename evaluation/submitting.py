@@ -21,7 +21,7 @@ def upload_limit(protocol: Protocol) -> int:
     return limits_for(protocol.truth.trials, protocol.truth.brief).upload_bytes
 
 
-def submit(submission: Submission, file: UploadedFile, user: User) -> Submission:
+def submit(submission: Submission, file: "UploadedFile[bytes]", user: User) -> Submission:
     """Saves the unsaved `submission` and queues it. On return both file and row are durable."""
     require_size(file.size or 0, upload_limit(submission.protocol))
     digest = hashlib.sha256()

@@ -27,8 +27,8 @@ class UploadForm(forms.ModelForm[Submission]):
         model = Submission
         fields = ["name", "polarity", "setting", "column", "paper_url", "code_url", "private"]
 
-    def __init__(self, *args: Any, protocol: Protocol, **kwargs: Any) -> None:
-        super().__init__(*args, instance=Submission(protocol=protocol), **kwargs)
+    def __init__(self, data: Any = None, files: Any = None, *, protocol: Protocol) -> None:
+        super().__init__(data, files, instance=Submission(protocol=protocol))
         self.instance.check_only = "check" in self.data
         self.fields["name"].required = not self.instance.check_only
         if protocol.training_settings:

@@ -101,7 +101,7 @@ def _row(row: Row) -> dict[str, Any]:
     tags=["leaderboards"],
 )
 @api_view()
-def leaderboard(request: Request, **slugs: str) -> Response:
+def leaderboard(request: Request, /, **slugs: str) -> Response:
     """The board, 50 rows to a page."""
     disclosure = disclose(find_protocol(request.user, **slugs), request.query_params.get("split"))
     query = parse_query(request.query_params)

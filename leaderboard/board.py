@@ -45,7 +45,7 @@ class QueryForm(forms.Form):
 
 def parse_query(parameters: QueryDict) -> Query:
     fields = cleaned(QueryForm(parameters))
-    return Query(**fields | {"page": fields["page"] or 1})
+    return Query(page=fields.pop("page") or 1, **fields)
 
 
 @dataclass(frozen=True)
@@ -176,7 +176,7 @@ def _rows(disclosure: Disclosure, ids: list[int], part: tuple[str, str] | None) 
 def _intervals(disclosure: Disclosure) -> dict[int, RankInterval]:
     if not disclosure.shows_figures:
         return {}
-    keys = dict(disclosure.board().values_list("id", "sort_key")[:COMPARED_ROWS])
+    keys: dict[int, Any] = dict(disclosure.board().values_list("id", "sort_key")[:COMPARED_ROWS])
 
     def compute() -> dict[int, RankInterval]:
         spreads = disclosure.spreads(keys)

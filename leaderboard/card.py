@@ -17,8 +17,8 @@ def worst_slices(result: Result, metric: Metric) -> Sheet | None:
     rows: list[list[Cell]] = []
     for by, parts in valued.items():
         _, worst = (min if metric.higher_is_better else max)(parts, key=lambda entry: entry[0])
-        figure = Measure(metric, worst.metrics[metric.key], contest=None)
-        rows.append([words(by).capitalize(), worst.value, worst.trials, figure])
+        measure = Measure(metric, worst.metrics[metric.key], contest=None)
+        rows.append([words(by).capitalize(), worst.value, worst.trials, measure])
     return (
         Sheet("Where it does worst", ["Sliced by", "Worst slice", "Trials", metric], rows) if rows else None
     )

@@ -1,11 +1,11 @@
 """Plots over HTTP. Each is drawn when first asked for, and kept."""
 
+import math
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from csp.decorators import csp_replace
 from django.http import Http404, HttpRequest, HttpResponse
 
 from benchmark.views import find_protocol
@@ -24,7 +24,7 @@ MEDIA_TYPES = {
 }
 TOP_CURVES = 5
 # matplotlib's SVG styles its own elements, and needs nothing else.
-svg_policy = csp_replace({"default-src": ["'none'"], "style-src": ["'unsafe-inline'"]})
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
 def leading_entries(disclosure: Disclosure) -> list[Entry]:
@@ -55,9 +55,9 @@ def records(disclosure: Disclosure) -> list[tuple[datetime, str, float]]:
         else disclosure.stored()
     )
     keys = found.filter(submission__in=listed, sort_key__isnull=False).order_by("submitted_at")
-    best, setters = None, []
+    best, setters = math.inf, []
     for row, key in keys.values_list("id", "sort_key"):
-        if best is None or key < best:
+        if key is not None and key < best:
             best = key
             setters.append(row)
     rows = (
@@ -79,7 +79,10 @@ def _answer(
         raise Http404
     options = {"format": format, "dark": request.GET.get("theme") == "dark", "stamp": stamp()}
     drawn = remember(("plot", VERSION, key, options, content), lambda: draw(**options), cache="plots")
-    return download(drawn, MEDIA_TYPES[format], f"{key}.{format}", attach=format == "csv")
+    response = download(drawn, MEDIA_TYPES[format], f"{key}.{format}", attach=format == "csv")
+    if format == "svg":
+        response["Content-Security-Policy"] = POLICY
+    return response
 
 
 def _plot(
@@ -99,7 +102,6 @@ def _plot(
     return _answer(request, key, format, content, draw)
 
 
-@svg_policy
 def of_submission(request: HttpRequest, id: UUID, key: str, format: str) -> HttpResponse:
     submission, disclosure, result = find_result(request, id)
     return _plot(
@@ -107,7 +109,6 @@ def of_submission(request: HttpRequest, id: UUID, key: str, format: str) -> Http
     )
 
 
-@svg_policy
 def of_pair(request: HttpRequest, key: str, format: str) -> HttpResponse:
     pair = find_pair(request.user, request.GET)
     return _plot(
@@ -115,7 +116,6 @@ def of_pair(request: HttpRequest, key: str, format: str) -> HttpResponse:
     )
 
 
-@svg_policy
 def of_board(request: HttpRequest, key: str, format: str, **slugs: str) -> HttpResponse:
     disclosure = disclose(find_protocol(request.user, **slugs), request.GET.get("split"))
     if key != "progress":

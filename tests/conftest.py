@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.servers import Postgres
+
 
 @pytest.fixture(scope="session")
 def data():
@@ -27,3 +29,22 @@ def program():
         return found
 
     return find
+
+
+@pytest.fixture(scope="session")
+def postgres(program):
+    with Postgres(program) as server:
+        yield server
+
+
+@pytest.fixture
+def world(db, settings, tmp_path):
+    """An empty server in this process, with real rows and files."""
+    from django.core.cache import caches
+
+    from tests.world import World
+
+    storage = settings.STORAGES["default"] | {"OPTIONS": {"location": tmp_path / "files"}}
+    settings.STORAGES = settings.STORAGES | {"default": storage}
+    caches["boards"].clear()
+    return World(tmp_path)

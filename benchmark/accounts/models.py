@@ -12,7 +12,7 @@ def new_secret() -> str:
     return secrets.token_hex(16)
 
 
-class User(AbstractUser):
+class User(AbstractUser):  # type: ignore[django-manager-missing]
     # May create datasets. Rights over a dataset come from `Dataset.organisers` alone.
     is_organiser = models.BooleanField(default=False)
     # The organiser whose roster made this account, who may therefore reset its password.

@@ -103,7 +103,7 @@ def dataset(request: Request, dataset: str) -> Response:
 
 @extend_schema(responses={200: ProtocolSerializer, **errors()})
 @api_view()
-def protocol(request: Request, **slugs: str) -> Response:
+def protocol(request: Request, /, **slugs: str) -> Response:
     """A protocol's task, rules and metrics."""
     return Response(ProtocolSerializer(find_protocol(request.user, **slugs)).data)
 
@@ -119,21 +119,21 @@ def _csv(stored: str, name: str) -> FileResponse:
 
 @extend_schema(responses={**CSV, **errors()})
 @api_view()
-def trials(request: Request, **slugs: str) -> FileResponse:
+def trials(request: Request, /, **slugs: str) -> FileResponse:
     """The trials to predict. It never holds a label."""
     return _csv(find_protocol(request.user, **slugs).truth.trials_file, "trials.csv")
 
 
 @extend_schema(responses={**CSV, **errors()})
 @api_view()
-def sample(request: Request, **slugs: str) -> FileResponse:
+def sample(request: Request, /, **slugs: str) -> FileResponse:
     """A valid prediction file of random answers."""
     return _csv(find_protocol(request.user, **slugs).truth.sample_file, "sample.csv")
 
 
 @extend_schema(responses={**CSV, **errors(e403="A sealed protocol's materials are for its entrants.")})
 @api_view()
-def material(request: Request, name: str, **slugs: str) -> FileResponse:
+def material(request: Request, /, name: str, **slugs: str) -> FileResponse:
     """One of the protocol's `materials`: training rows, a gallery or a list of people."""
     found = find_protocol(request.user, **slugs)
     if name not in found.materials:

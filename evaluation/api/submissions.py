@@ -103,7 +103,7 @@ def _take(request: Request, slugs: dict[str, str], form: type[CheckSerializer], 
 @api_view(["POST"])
 @permission_classes([IsAuthenticated])
 @parser_classes([MultiPartParser])
-def upload(request: Request, **slugs: str) -> Response:
+def upload(request: Request, /, **slugs: str) -> Response:
     """Upload a prediction file. Poll the submission until its status is scored, rejected or failed."""
     return _take(request, slugs, UploadSerializer)
 
@@ -112,7 +112,7 @@ def upload(request: Request, **slugs: str) -> Response:
 @api_view(["POST"])
 @permission_classes([IsAuthenticated])
 @parser_classes([MultiPartParser])
-def check(request: Request, **slugs: str) -> Response:
+def check(request: Request, /, **slugs: str) -> Response:
     """Check a file's format, with no label and no quota. A right file ends `scored`, with no result."""
     return _take(request, slugs, CheckSerializer, name="Format check", check_only=True)
 

@@ -55,7 +55,7 @@ def command(kind: str, paths: tuple[Path, ...], slug: str | None, **choices: Any
             f"ranked by {truth.primary}){waits}"
         )
         if truth.audit:
-            click.echo(f"  Leak audit: {truth.audit['finding']}")
+            click.echo(f"  Leak audit: {truth.audit_summary}")
     for note in dataset.import_notes:
         click.echo(f"Note: {note}")
     if dataset.needs_approval and not dataset.organisers.exists():

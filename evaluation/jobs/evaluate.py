@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 from django.core.files.storage import default_storage
-from django.db import InterfaceError, OperationalError, close_old_connections, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 
 from benchmark.datasets.truth import Trials
 from benchmark.models import Protocol, TruthVersion
@@ -34,13 +34,13 @@ OUTCOME = ["status", "problems", "notes", "failures", "complete", "values_file",
 
 def work(queue: str) -> bool:
     """Does the next job. False when there is none, or the database is out of reach."""
-    close_old_connections()
     try:
         job = claim(queue)
         if job:
             evaluate(job)
     except (OperationalError, InterfaceError) as error:
         logger.warning("The database is out of reach (%s). Jobs wait for it.", type(error).__name__)
+        connection.close()
         return False
     return job is not None
 

@@ -23,7 +23,7 @@ from evaluation.scoring.registry import TASKS
 
 
 @contextmanager
-def on_disk(files: Sequence[UploadedFile]) -> Iterator[list[Path]]:
+def on_disk(files: Sequence["UploadedFile[bytes]"]) -> Iterator[list[Path]]:
     """The uploads under their own names, by which a dataset's lists are told apart."""
     with tempfile.TemporaryDirectory() as folder:
         paths = [
@@ -43,12 +43,12 @@ class FilesInput(forms.FileInput):
 class FilesField(forms.FileField):
     widget = FilesInput
 
-    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+    def clean(self, data: Any, initial: Any = None) -> list["UploadedFile[bytes]"]:
         return [forms.FileField.clean(self, file, initial) for file in data or [None]]
 
 
 class CorrectionForm(forms.Form):
-    files = FilesField(help_text="The lists, or a zip of them. No images.")  # type: ignore[assignment]
+    files = FilesField(help_text="The lists, or a zip of them. No images.")
     primary = forms.SlugField(
         label="Metric to rank by", required=False, help_text="Leave empty for the usual one."
     )
@@ -133,8 +133,8 @@ class ProtocolForm(Zoned):
         fields = ["title", "description", "opens_at", "closes_at", "daily_limit", "total_limit"]
         widgets = {"opens_at": _time_input(), "closes_at": _time_input()}
 
-    def __init__(self, *args: Any, instance: Protocol) -> None:
-        super().__init__(*args, instance=instance)
+    def __init__(self, data: Any, *, instance: Protocol) -> None:
+        super().__init__(data, instance=instance)
         if not instance.sealed:
             del self.fields["daily_limit"], self.fields["total_limit"]
 
@@ -175,8 +175,8 @@ class ReportedForm(forms.ModelForm[ReportedResult]):
         model = ReportedResult
         fields = ["name", "citation", "url", "note"]
 
-    def __init__(self, *args: Any, protocol: Protocol) -> None:
-        super().__init__(*args, instance=ReportedResult(protocol=protocol))
+    def __init__(self, data: Any, files: Any, *, protocol: Protocol) -> None:
+        super().__init__(data, files, instance=ReportedResult(protocol=protocol))
         task = TASKS[protocol.truth.brief.task]
         self.metrics = [metric for metric in task.metrics if metric.headline]
         for metric in self.metrics:

@@ -28,7 +28,9 @@ def by_slice(matrix: Matrix) -> Sheet:
             found = {
                 part.value: part.metrics.get(primary.key) for part in result.slices if part.by == "impairment"
             }
-            rows[method] = [(figure := found.get(code)) and Measure(primary, figure) for code in IMPAIRMENTS]
+            rows[method] = [
+                Measure(primary, figure) if figure else None for figure in map(found.get, IMPAIRMENTS)
+            ]
     footnote = "Slices of the View 2 list of all impairments, at that list's thresholds."
     return _sheet("Methods by impairment, at one threshold", rows, footnote)
 

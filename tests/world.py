@@ -1,0 +1,96 @@
+"""Datasets, users and submissions for tests that run the server in their own process."""
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from benchmark.accounts.models import User
+from benchmark.accounts.teams import enter
+from benchmark.accounts.tokens import issue_token
+from benchmark.models import Dataset, Protocol
+from evaluation.demo import datasets
+from evaluation.demo.entries import predictions
+from evaluation.importing import Choices, import_dataset
+from evaluation.jobs.evaluate import work
+from evaluation.models import Submission
+from evaluation.submitting import submit
+
+
+def api(protocol, ending=""):
+    return "/api/v1/datasets/{}/protocols/{}/".format(*protocol.slugs) + ending
+
+
+def scores(protocol, skill=0.5, seed=0):
+    return predictions(protocol.truth.load(), skill=skill, seed=seed).write_csv().encode()
+
+
+def fresh(protocol):
+    return Protocol.objects.get(id=protocol.id)
+
+
+def drain():
+    while work("small"):
+        pass
+
+
+class World:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def load(self, demo, *, organiser=None, sealed=None, **choices):
+        """Imports a synthetic dataset, and gives its first protocol."""
+        dataset = Dataset.objects.filter(slug=demo.slug).first() or Dataset(slug=demo.slug, kind=demo.kind)
+        sealed = demo.sealed if sealed is None else sealed
+        choices = Choices(demo.options.task, demo.options.scale, sealed, **choices)
+        import_dataset(dataset, demo.paths, choices, actor=organiser)
+        return dataset.protocols.first()
+
+    def pairs(self, **options):
+        return self.load(datasets.write_qlfw(self.folder, folds=3, pairs=60, lists=["al"]), **options)
+
+    def ratings(self, **options):
+        return self.load(datasets.write_scut(self.folder, images=220, raters=0), **options)
+
+    def challenge(self, **options):
+        return self.load(datasets.write_table(self.folder, subjects=150), **options)
+
+    def user(self, name, *protocols, **fields):
+        """Entered on the protocols' datasets."""
+        user = User.objects.filter(username=name).first() or User.objects.create_user(
+            name, password="secret", **fields
+        )
+        for protocol in protocols:
+            enter(protocol.dataset, user, approved=True)
+        return user
+
+    def browser(self, user=None):
+        client = Client()
+        if user:
+            client.force_login(user)
+        return client
+
+    def script(self, user):
+        return Client(
+            headers={"Authorization": f"Bearer {issue_token(user, 'test')}"}, enforce_csrf_checks=True
+        )
+
+    def post(self, user, protocol, content=None, *, ending="submissions/", headers=None, **fields):
+        file = SimpleUploadedFile("scores.csv", scores(protocol) if content is None else content)
+        return self.script(user).post(
+            api(protocol, ending), {"name": "Method", "file": file} | fields, headers=headers
+        )
+
+    def queue(self, team, protocol, content=None, *, name="Method", skill=0.5, seed=0, **fields):
+        file = SimpleUploadedFile("scores.csv", scores(protocol, skill, seed) if content is None else content)
+        draft = Submission(protocol=fresh(protocol), name=name, **fields)
+        return submit(draft, file, self.user(team, protocol))
+
+    def score(self, *arguments, **fields):
+        submission = self.queue(*arguments, **fields)
+        drain()
+        return Submission.objects.get(id=submission.id)
+
+    def board(self, protocol, **query):
+        return self.browser().get(api(protocol, "leaderboard/"), query).json()
+
+    def rows(self, protocol, **query):
+        return [(row["rank"], row["team"], row["name"]) for row in self.board(protocol, **query)["results"]]

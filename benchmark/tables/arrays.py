@@ -4,13 +4,14 @@ import math
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence, Sized
+from dataclasses import replace
 from typing import IO, Any, TypeVar
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from benchmark.tables.cells import trimmed
+from benchmark.tables.cells import flattened, trimmed
 from benchmark.tables.limits import Limits
 from benchmark.tables.problems import Problem, Rejected, listed, quoted
 from benchmark.tables.table import Table
@@ -92,6 +93,9 @@ def _matrix(array: Array, limits: Limits) -> Array:
 def _series(column: Array) -> pl.Series:
     if column.dtype.kind in "biu":
         return pl.Series(column.astype(column.dtype.newbyteorder("="), copy=False))
+    if column.dtype.kind == "U":
+        # numpy takes any 32 bits for a character, and polars would trust them.
+        column.astype(column.dtype.newbyteorder("<")).tobytes().decode("utf-32-le")
     if column.dtype.kind == "f":
         return pl.Series(column.astype(np.float64, copy=False))
     return pl.Series(
@@ -102,21 +106,7 @@ def _series(column: Array) -> pl.Series:
 def read_parquet(stream: IO[bytes], limits: Limits) -> Table:
     scan = pl.scan_parquet(stream)
     limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-    return _table([flat for column in scan.collect() for flat in _flattened(column.name, column, limits)])
-
-
-def _flattened(heading: str, column: pl.Series, limits: Limits) -> Iterator[tuple[str, pl.Series]]:
-    if isinstance(column.dtype, pl.Struct):
-        for field in column.struct.unnest():
-            yield from _flattened(field.name, field, limits)
-    elif isinstance(column.dtype, pl.List | pl.Array):
-        lists = column.cast(pl.List(column.dtype.inner)).list
-        width = lists.len().to_frame().max().item() or 0
-        limits.check_shape(len(column), width)
-        for place in range(width):
-            yield from _flattened(heading, lists.get(place, null_on_oob=True), limits)
-    else:
-        yield "" if heading == "__index_level_0__" else heading, column
+    return _table([flat for column in scan.collect() for flat in flattened(column.name, column, limits)])
 
 
 def _table(columns: Sequence[tuple[str, pl.Series]]) -> Table:
@@ -125,5 +115,5 @@ def _table(columns: Sequence[tuple[str, pl.Series]]) -> Table:
             return column
         return column.cast(pl.Int8 if column.dtype == pl.Boolean else pl.String)
 
-    frame = pl.DataFrame({str(place): plain(column) for place, (_, column) in enumerate(columns)})
-    return Table.of(trimmed(frame), [heading for heading, _ in columns])
+    table = Table.of_columns([(heading, plain(column)) for heading, column in columns])
+    return replace(table, frame=trimmed(table.frame))

@@ -1,10 +1,15 @@
 """Cells to numbers, as programs and spreadsheets print them."""
 
+from collections.abc import Iterator
+
 import polars as pl
+
+from benchmark.tables.limits import Limits
 
 # What PyTorch, numpy and TensorFlow print after a value, inside its brackets.
 ANNOTATION = r",\s*(?:(?:device|dtype|grad_fn|requires_grad)=[^,()\n]*|shape=\([\d, ]*\))"
-WRAPPING = r"^(?:[A-Za-z][\w.]*\(|[\[('\s])+|[\])',\s]+$"
+OPENING = r"(?:[\w.]*(?:[Tt]ensor|[Aa]rray|float\d*|int\d*)\(|[\[('\s])"
+WRAPPING = rf"^{OPENING}+|[\])',\s]+$"
 
 
 def to_numbers(cells: pl.Series) -> pl.Series:
@@ -48,6 +53,21 @@ def unwrapped(cells: pl.Series) -> pl.Series:
 def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
     """With no space around text, and null for text that is empty."""
     return frame.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+
+
+def flattened(heading: str, column: pl.Series, limits: Limits) -> Iterator[tuple[str, pl.Series]]:
+    """A column of lists or structs as plain columns, each with its heading."""
+    if isinstance(column.dtype, pl.Struct):
+        for field in column.struct.unnest():
+            yield from flattened(field.name, field, limits)
+    elif isinstance(column.dtype, pl.List | pl.Array):
+        lists = column.cast(pl.List(column.dtype.inner)).list
+        width = lists.len().to_frame().max().item() or 0
+        limits.check_shape(len(column), width)
+        for place in range(width):
+            yield from flattened(heading, lists.get(place, null_on_oob=True), limits)
+    else:
+        yield heading, column
 
 
 def _has_decimal_commas(cells: pl.Series, bare: pl.Series) -> bool:

@@ -50,7 +50,7 @@ def read_delimited(stream: IO[bytes], encoding: str, limits: Limits, *, numbers:
         spans.append(span)
     frame = pl.concat(frames, how="diagonal_relaxed")
     headings = layout.headings + ("",) * (frame.width - len(layout.headings))
-    return tidied(Table.of(frame, headings, *spans), titles=layout.titles)
+    return tidied(Table.of(frame, headings, *spans), limits, titles=layout.titles)
 
 
 def _blocks(stream: IO[bytes], encoding: str, limits: Limits) -> Iterator[bytes]:
@@ -66,6 +66,7 @@ def _blocks(stream: IO[bytes], encoding: str, limits: Limits) -> Iterator[bytes]
         if b"\0" in block:
             raise Rejected(Problem(NOT_TEXT))
         _check_line_lengths(block, limits.line_bytes)
+        limits.check_unpacked(stream.tell())
         yield block
         size = BLOCK
 

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import polars as pl
 
+from benchmark.tables.cells import OPENING, flattened, unwrapped
+from benchmark.tables.limits import Limits
 from benchmark.tables.problems import counted
 from benchmark.tables.table import Table, plain_name
 
@@ -23,9 +25,12 @@ HEADING = re.compile(
     r"|(pred(icted)?_)?(label|score|class|category|rating)s?|pred(iction)?s?|similarit(y|ies)|distances?"
     r"|index|fold|rater|subject"
 )
-SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|avg|median|std|min|max|count|overall|summary)\b:?")
+SUMMARY = re.compile(r"((grand )?totals?|mean|average|avg|median|std|overall|summary):?")
+# These may as well be somebody's name, so they count only below one of the above.
+LESSER_SUMMARY = re.compile(r"(sum|min|max|count):?")
+LIST = re.compile(r"[\w.]{0,20}[\[(]+\s*[-\d.][-+\d.e]*[,\s]+[-\d.]")
 NUMBER = re.compile(
-    r"(?:[a-z][\w.]*\(|[\[(])*\s*(?:[-+\N{MINUS SIGN}]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|-?inf|nan|fail)"
+    OPENING + r"*(?:[-+\N{MINUS SIGN}]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|-?inf|nan|fail)"
     r"(?:[\])].*)?",
     re.IGNORECASE,
 )
@@ -83,7 +88,7 @@ def _is_numbered_header(row: Row, body: Sequence[Row]) -> bool:
     return not any(other[0 if len(cells) == 2 else -1].isdigit() for other in body)
 
 
-def tidied(table: Table, *, titles: int) -> Table:
+def tidied(table: Table, limits: Limits, *, titles: int) -> Table:
     """Without blank rows, repeats of the header, a footer, and columns that are nameless and empty."""
     if titles:
         table = table.noting(f"Ignored {counted(titles, 'line')} above the table.")
@@ -95,7 +100,8 @@ def tidied(table: Table, *, titles: int) -> Table:
         for column, heading in zip(table.frame, table.headings, strict=True)
         if heading or column.null_count() < len(column)
     }
-    return replace(table, frame=table.frame[list(kept)], headings=tuple(kept.values()))
+    table = replace(table, frame=table.frame[list(kept)], headings=tuple(kept.values()))
+    return table if table.frame.is_empty() else _with_lists_spread(table, limits)
 
 
 def _without_repeated_header(table: Table) -> Table:
@@ -112,26 +118,40 @@ def _without_repeated_header(table: Table) -> Table:
 
 def _without_footer(table: Table) -> Table:
     frame = table.frame
-    size = min(FOOTER_ROWS, frame.height - 1)
-    if size < 1:
-        return table
-    rows = [["" if cell is None else str(cell) for cell in row] for row in frame.tail(size + 1).rows()]
-    full = [2 * column.null_count() < len(column) for column in frame]
+    rows = [["" if cell is None else str(cell) for cell in row] for row in frame.tail(FOOTER_ROWS).rows()]
     footer = 0
-    while footer < size and _is_footer(rows[-1 - footer], full):
-        footer += 1
+    for count, row in enumerate(reversed(rows), 1):
+        if _is_footer(row, frame):
+            footer = count
+        elif not LESSER_SUMMARY.fullmatch(row[0].lower()):
+            break
     # Rows that go on like this are the table's own.
-    if footer == 0 or _is_footer(rows[-1 - footer], full):
+    if footer in (0, len(rows)):
         return table
     last = pl.int_range(frame.height, eager=True) >= frame.height - footer
     return table.without(last).noting(f"Ignored a footer of {counted(footer, 'row')}.")
 
 
-def _is_footer(row: Row, full: Sequence[bool]) -> bool:
+def _is_footer(row: Row, frame: pl.DataFrame) -> bool:
     """A row of totals, a figure that stands alone below a column, or a closing remark."""
-    cells = [cell for cell in row if cell]
-    if SUMMARY.fullmatch(cells[0].lower()):
-        return True
-    if sum(full) > 1 and not row[full.index(True)]:
-        return 2 * len(cells) <= sum(full)
-    return len(cells) == 1 and len(cells[0].split()) > 2
+    filled = [place for place, cell in enumerate(row) if cell]
+    first = row[filled[0]]
+    if SUMMARY.fullmatch(first.lower()):
+        # Where it recurs, `average` is a class.
+        return (frame.to_series(filled[0]) == first).sum() == 1
+    full = [place for place, column in enumerate(frame) if 2 * column.null_count() < len(column)]
+    if len(full) > 1 and not row[full[0]]:
+        return 2 * len(filled) <= len(full)
+    return len(filled) == 1 and len(first.split()) > 2
+
+
+def _with_lists_spread(table: Table, limits: Limits) -> Table:
+    """A column of cells such as `[0.1 0.7 0.2]` becomes a column for each number."""
+    is_list = [isinstance(cell, str) and LIST.match(cell) for cell in table.frame.row(0)]
+    if not any(is_list):
+        return table
+    columns: list[tuple[str, pl.Series]] = []
+    for column, heading, spread in zip(table.frame, table.headings, is_list, strict=True):
+        cells = unwrapped(column).str.extract_all(r"[^\s,\[\]]+") if spread else column
+        columns += flattened(heading, cells, limits)
+    return Table.of_columns(columns, *table.spans).noting(*table.notes)

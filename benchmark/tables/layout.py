@@ -14,6 +14,7 @@ SPACES = " "
 # Not an id such as `#12`, nor a spreadsheet's `#N/A` or `#DIV/0!`.
 COMMENT = re.compile(r"\s*#(?!\d|N/A|[A-Z/0]+[!?])")
 DECIMAL_COMMA = re.compile(r"-?\d+,\d+(?:[eE][-+]?\d+)?")
+QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|""){0,2000}"')
 PADDED_BRACKET = re.compile(r"(?<=\[) +|(?<=\d|\.) +(?=\])")
 
 
@@ -75,9 +76,10 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
 
 
 def _separator(lines: Sequence[str]) -> str:
-    shown = list(islice((line for line in lines if line.strip() and not COMMENT.match(line)), SAMPLE_ROWS))
-    body = [re.sub(ANNOTATION, "", line[:2000]) for line in shown[len(shown) // 2 :][-20:]]
-    bare = [re.sub(r'"[^"]*"', "x", line).strip(" \r") for line in body]
+    top = "\n".join(line[:2000] for line in lines[: 5 * SAMPLE_ROWS] if not COMMENT.match(line))
+    unquoted = re.sub(ANNOTATION, "", QUOTED.sub("x", top)).split("\n")
+    shown = [line.strip(" \r") for line in unquoted if line.strip()][:SAMPLE_ROWS]
+    bare = shown[len(shown) // 2 :][-20:]
 
     def numbers(separator: str) -> int:
         return sum(is_number(cell.strip()) for line in bare for cell in line.split(separator))

@@ -48,7 +48,7 @@ class Limits:
         if size > self.document_bytes:
             limit = megabytes(self.document_bytes)
             raise Rejected(
-                Problem(f"JSON and workbooks are read up to {limit}. Save this as CSV or Parquet.")
+                Problem(f"A file of this kind is read up to {limit}. Save this as CSV or Parquet.")
             )
 
 

@@ -2,11 +2,11 @@
 
 import errno
 import gzip
+import io
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, cast
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from benchmark.tables import arrays, delimited, records, workbooks
@@ -15,6 +15,10 @@ from benchmark.tables.problems import Problem, Rejected, listed, shortened
 from benchmark.tables.table import Table, joined
 from benchmark.tables.text import decode, encoding_of
 
+GZIP = b"\x1f\x8b"
+ZIP = b"PK\x03\x04", b"PK\x05\x06"
+MAT = b"MATLAB 5"
+PARQUET = b"PAR1\x15"
 CHECKPOINT = "a model checkpoint or a pickle"
 NOT_TABLES = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0\0\0\0": "an image",
@@ -52,12 +56,11 @@ def read_table(
     Of a workbook that has one of `sheets`, only that sheet is read. With `numbers`, a large text file's
     columns of numbers come as numbers, which is quicker and smaller but makes `007` 7.
     """
-    size = path.stat().st_size
-    if size > limits.upload_bytes:
+    if path.stat().st_size > limits.upload_bytes:
         raise past_limit(f"The file is larger than {megabytes(limits.upload_bytes)}")
     with path.open("rb") as stream:
         try:
-            table = _read(stream, size, _Request(limits, sheets, numbers))
+            table = _read(stream, _Request(limits, sheets, numbers))
         except BaseException as error:
             if not _is_damage(error):
                 raise
@@ -78,39 +81,39 @@ def _is_damage(error: BaseException) -> bool:
     )
 
 
-def _read(stream: IO[bytes], size: int, request: _Request) -> Table:
-    table = _read_by_format(stream, size, request)
+def _read(stream: IO[bytes], request: _Request) -> Table:
+    table = _read_by_format(stream, request)
     if table.frame.is_empty():
         raise Rejected(Problem("The file has no rows. Check that it was written and closed."))
     return table
 
 
-def _read_by_format(stream: IO[bytes], size: int, request: _Request) -> Table:
+def _read_by_format(stream: IO[bytes], request: _Request) -> Table:
     limits = request.limits
     start = stream.read(MB)
     stream.seek(0)
     for signature, kind in NOT_TABLES.items():
         if re.match(signature, start, re.DOTALL):
             raise _not_a_table(kind)
-    if start.startswith(b"\x1f\x8b"):
+    if start.startswith(GZIP):
         return _read_gzip(stream, request.within_archive())
-    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+    if start.startswith(ZIP):
         return _read_zip(stream, request.within_archive())
     if start.startswith(b"\x93NUMPY"):
         return arrays.from_arrays({"": arrays.load_npy(stream, limits)}, limits)
-    if start.startswith(b"MATLAB 5"):
+    if start.startswith(MAT):
         return arrays.read_mat(stream, limits)
-    if start.startswith(b"PAR1\x15"):
+    if start.startswith(PARQUET):
         return arrays.read_parquet(stream, limits)
 
-    if size > len(start):
+    is_long = len(start) == MB
+    if is_long:
         # In every encoding, a character ends at a multiple of four bytes after a digit or a mark.
         start = start[: next((end for end in range(len(start), 0, -4) if start[end - 1] < 0x40), None)]
     encoding = encoding_of(start)
     if records.is_json(start.decode(encoding).removeprefix("\ufeff")):
-        limits.check_document(size)
-        return records.read_json(decode(stream.read()), limits)
-    return delimited.read_delimited(stream, encoding, limits, numbers=request.numbers and size > MB)
+        return records.read_json(decode(_whole(stream, limits)), limits)
+    return delimited.read_delimited(stream, encoding, limits, numbers=request.numbers and is_long)
 
 
 def _not_a_table(kind: str) -> Rejected:
@@ -118,13 +121,18 @@ def _not_a_table(kind: str) -> Rejected:
 
 
 def _read_gzip(stream: IO[bytes], request: _Request) -> Table:
-    with gzip.GzipFile(fileobj=stream) as packed, TemporaryFile() as unpacked:
-        while chunk := packed.read(MB):
-            request.limits.check_unpacked(unpacked.tell() + len(chunk))
-            unpacked.write(chunk)
-        size = unpacked.tell()
-        unpacked.seek(0)
-        return _read(unpacked, size, request)
+    with gzip.GzipFile(fileobj=stream) as unpacked:
+        # These formats are read out of order, which would unpack the stream again and again.
+        if unpacked.peek(8).startswith((GZIP, *ZIP, MAT, PARQUET)):
+            return _read(io.BytesIO(_whole(cast(IO[bytes], unpacked), request.limits)), request)
+        return _read(cast(IO[bytes], unpacked), request)
+
+
+def _whole(stream: IO[bytes], limits: Limits) -> bytes:
+    data = stream.read(min(limits.document_bytes, limits.unpacked_bytes) + 1)
+    limits.check_unpacked(len(data))
+    limits.check_document(len(data))
+    return data
 
 
 def _read_zip(stream: IO[bytes], request: _Request) -> Table:
@@ -188,7 +196,7 @@ def _read_members(archive: ZipFile, members: list[ZipInfo], request: _Request) -
     for member in members:
         try:
             with archive.open(member) as stream:
-                parts[member.filename] = part = _read(stream, member.file_size, request)
+                parts[member.filename] = part = _read(stream, request)
         except Rejected as rejection:
             file = shortened(member.filename)
             raise Rejected(*(replace(problem, file=file) for problem in rejection.problems)) from None

@@ -41,7 +41,14 @@ class Table:
     def of(cls, frame: pl.DataFrame, headings: Sequence[str], *spans: Span) -> Self:
         """With no spans, the rows are records counted from 1."""
         named = frame.rename(dict(zip(frame.columns, column_names(headings), strict=True)))
-        return cls(named, tuple(headings), spans or (Span(range(1, frame.height + 1), lines=False),))
+        # JSON can spell half of a character, which nothing can store.
+        whole = tuple(heading.encode(errors="replace").decode() for heading in headings)
+        return cls(named, whole, spans or (Span(range(1, frame.height + 1), lines=False),))
+
+    @classmethod
+    def of_columns(cls, columns: Sequence[tuple[str, pl.Series]], *spans: Span) -> Self:
+        frame = pl.DataFrame({str(place): column for place, (_, column) in enumerate(columns)})
+        return cls.of(frame, [heading for heading, _ in columns], *spans)
 
     def heading(self, column: str) -> str:
         return self.headings[self.frame.get_column_index(column)]

@@ -56,7 +56,7 @@ def _sheet(book: "ExcelReader", name: str, limits: Limits) -> Table | None:
         return None
     headings = [""] * grid.width if header is None else rows[header]
     table = Table.of(grid[filled[start] :], headings, Span(range(filled[start] + 1, grid.height + 1)))
-    return tidied(table, titles=start - (header is not None))
+    return tidied(table, limits, titles=start - (header is not None))
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:

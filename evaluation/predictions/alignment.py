@@ -13,7 +13,7 @@ from benchmark.tables.problems import Problem, counted, listed, quoted
 from benchmark.tables.table import Table
 from evaluation.predictions.columns import Column, columns_of, given_column
 from evaluation.predictions.keys import Keys, Mismatch, find_keys, fold_numbers
-from evaluation.predictions.lookup import ABSENT, Places
+from evaluation.predictions.lookup import ABSENT, Places, batches
 from evaluation.predictions.pair_lists import with_image_names
 from evaluation.predictions.reader import Options, Values
 
@@ -28,14 +28,15 @@ class Alignment:
     # The columns that neither name trials nor repeat trials.csv.
     spare: Sequence[Column]
 
-    def arrange(self, values: Values) -> Values:
+    def arrange(self, values: Values | pl.Series) -> Values:
         """From the order of the file to that of the trials. A trial with no row gets NaN."""
         if self.keys.trials is None:
-            return values
+            return np.asarray(values)
         arranged = np.empty((self.trials, *values.shape[1:]))
         if len(values) < self.trials:
             arranged.fill(np.nan)
-        arranged[self.keys.trials] = values
+        for batch in batches(len(values)):
+            arranged[self.keys.trials[batch].astype(np.intp)] = values[batch]
         arranged[list(self.keys.copies)] = arranged[list(self.keys.copies.values())]
         return arranged
 
@@ -55,7 +56,7 @@ def align(
     """With `whole_folds`, the file may leave out folds. `remedy` is said of trials that have no row."""
     if "image_a" in trials.table:
         table = with_image_names(table)
-    table = _without_numbered_header(table, trials)
+    table = _without_unlikely_header(table, trials)
     columns = columns_of(table)
     given = given_column(columns, options.column)
     keys = find_keys(table, [column for column in columns if column is not given], trials)
@@ -103,16 +104,18 @@ def _names(columns: Sequence[Column], rows: npt.NDArray[np.intp]) -> list[str]:
     return [" ".join("(empty)" if cell is None else str(cell) for cell in row) for row in cells]
 
 
-def _without_numbered_header(table: Table, trials: Trials) -> Table:
-    """pandas heads a bare column with `0`, which only the count tells from a score."""
+def _without_unlikely_header(table: Table, trials: Trials) -> Table:
+    """Only the count tells pandas' header `0` from a score, or unknown headings from an id and a class."""
     frame = table.frame
-    if frame.shape != (trials.table.height + 1, 1) or table.headings[0] or not table.spans[0].lines:
+    if frame.height != trials.table.height + 1 or any(table.headings) or not table.spans[0].lines:
         return table
-    if to_numbers(frame.to_series().head(1)).item() != 0:
+    last = frame.to_series(-1)
+    number = to_numbers(last.head(1)).item()
+    is_lone_word = number is None and last.eq_missing(last.head(1)).sum() == 1
+    if not is_lone_word and (number != 0 or frame.width > 1):
         return table
-    return table.without(pl.int_range(frame.height, eager=True) == 0).noting(
-        "Took the first `0` for a header."
-    )
+    first = pl.int_range(frame.height, eager=True) == 0
+    return table.without(first).noting("Took the first line for a header.")
 
 
 def _check_count(table: Table, trials: Trials) -> None:
@@ -131,7 +134,8 @@ def _check_cover(
 ) -> None:
     # The last place takes the unknown rows.
     seen = np.zeros(trials.table.height + 1, bool)
-    seen[places] = True
+    for batch in batches(len(places)):
+        seen[places[batch].astype(np.intp)] = True
     problems = list(unknown_rows(table, keys.columns, places, "id or image")) if seen[ABSENT] else []
     if np.count_nonzero(seen[:-1]) < (np.count_nonzero(places != ABSENT) if problems else len(places)):
         problems += repeated_rows(table, keys.columns, places)

@@ -39,7 +39,9 @@ def read(table: Table, trials: Trials, options: Options) -> Predictions:
         places = np.column_stack([read_numbers(rows.table, column) for column in chances]).argmax(axis=1)
         column, notes = chances[0], (*rows.notes(chances), "Took the most probable class of each row.")
     else:
-        column = rows.given or choose_column(rows.spare, fitting, truths)
+        # A score beside the class is its confidence.
+        whole = [column for column in rows.spare if column.is_whole or not column.is_numeric]
+        column = rows.given or choose_column(whole or rows.spare, fitting, truths)
         places, notes = classes.find(column.cells), rows.notes([column])
         for problem in unknown_rows(rows.table, [column], places, "class"):
             known = f"{problem.message} The classes are {listed(trials.brief.classes)}."

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from benchmark.tables.cells import to_booleans, to_numbers
@@ -40,9 +39,8 @@ class Column:
 
     @cached_property
     def sample(self) -> pl.Series:
-        return self.cells.gather(
-            np.linspace(0, len(self.cells) - 1, min(SAMPLE_ROWS, len(self.cells)), dtype=int)
-        )
+        # An odd step, so that alternating rows both show.
+        return self.cells.gather_every(len(self.cells) // SAMPLE_ROWS | 1).rechunk()
 
     @cached_property
     def _texts(self) -> list[str]:

@@ -9,10 +9,15 @@ import polars as pl
 # Places in a known list, with ABSENT for a value that is not in it.
 Places = npt.NDArray[np.int32]
 ABSENT = -1
-# Values are compared so many at a time, which bounds the memory that their copies take.
+# So many rows are handled at a time, which keeps their copies small enough for the cache.
 BATCH = 1 << 17
 # A sort key holds a value's row in these low bits and its hash above them.
 ROW = np.uint64(2**27 - 1)
+SortKeys = npt.NDArray[np.uint64]
+
+
+def batches(size: int) -> list[slice]:
+    return [slice(start, start + BATCH) for start in range(0, size, BATCH)]
 
 
 class IntegerLookup:
@@ -27,12 +32,11 @@ class IntegerLookup:
 
     def find(self, values: pl.Series) -> Places:
         found = np.empty(len(values), np.int32)
-        for start in range(0, len(values), BATCH):
-            batch = values.slice(start, BATCH).fill_null(self.low - 1).to_numpy()
-            offsets = batch.clip(self.low, self.high) - self.low
-            places = found[start : start + BATCH]
-            places[:] = offsets if self.places is None else self.places[offsets]
-            places[(batch < self.low) | (batch > self.high)] = ABSENT
+        for batch in batches(len(values)):
+            numbers = values[batch].fill_null(self.low - 1).to_numpy()
+            offsets = numbers.clip(self.low, self.high) - self.low
+            found[batch] = offsets if self.places is None else self.places[offsets]
+            found[batch][(numbers < self.low) | (numbers > self.high)] = ABSENT
         return found
 
 
@@ -49,31 +53,21 @@ class HashLookup:
     def find(self, values: pl.Series) -> Places:
         keys = _sorted_keys(values)
         found = np.empty(len(values), np.int32)
-        for start in range(0, len(keys), BATCH):
-            batch = keys[start : start + BATCH]
-            found[batch & ROW] = self._guess(batch, start)
-        del keys
-        wrong = np.flatnonzero(~self._confirm(values, found) & (found != ABSENT))
-        if len(wrong):
-            found[wrong] = self._join(values.gather(wrong))
+        for batch in batches(len(keys)):
+            found[(keys[batch] & ROW).view(np.int64)] = self._guess(keys[batch], self.keys[batch])
+        for batch in batches(len(values)):
+            places, asked = found[batch], values[batch]
+            is_other = self.known.gather(places.clip(0).view(np.uint32)).ne_missing(asked).to_numpy()
+            if len(wrong := np.flatnonzero(is_other & (places != ABSENT))):
+                places[wrong] = self._join(asked.gather(wrong))
         return found
 
-    def _guess(self, keys: npt.NDArray[np.uint64], start: int) -> Places:
+    def _guess(self, keys: SortKeys, ours: SortKeys) -> Places:
         """The place of some known value with the same hash."""
         # Where both lists hold the same values, the same hashes stand at the same ranks.
-        theirs = self.keys[start : start + len(keys)]
-        if len(theirs) < len(keys) or (theirs ^ keys).max() > ROW:
-            theirs = self.keys.take(np.searchsorted(self.keys, keys & ~ROW), mode="clip")
-        return np.where((theirs ^ keys) <= ROW, (theirs & ROW).astype(np.int32), np.int32(ABSENT))
-
-    def _confirm(self, values: pl.Series, found: Places) -> npt.NDArray[np.bool_]:
-        batches = [
-            self.known.gather(found[start : start + BATCH].clip(0).view(np.uint32)).eq_missing(
-                values.slice(start, BATCH)
-            )
-            for start in range(0, len(values), BATCH)
-        ]
-        return pl.concat(batches).to_numpy()
+        if len(ours) != len(keys) or (ours ^ keys).max() > ROW:
+            ours = self.keys.take(np.searchsorted(self.keys, keys & ~ROW), mode="clip")
+        return np.where((ours ^ keys) <= ROW, (ours & ROW).astype(np.int32), np.int32(ABSENT))
 
     def _join(self, values: pl.Series) -> Places:
         """For the few values whose hashes collide."""
@@ -85,11 +79,10 @@ class HashLookup:
         return np.array([places.get(value, ABSENT) for value in values], np.int32)
 
 
-def _sorted_keys(values: pl.Series) -> npt.NDArray[np.uint64]:
-    keys = np.empty(len(values), np.uint64)
-    for start in range(0, len(values), BATCH):
-        hashes = values.slice(start, BATCH).hash().to_numpy()
-        keys[start : start + BATCH] = hashes & ~ROW | np.arange(start, start + len(hashes), dtype=np.uint64)
+def _sorted_keys(values: pl.Series) -> SortKeys:
+    keys = np.arange(len(values), dtype=np.uint64)
+    for batch in batches(len(values)):
+        keys[batch] |= values[batch].hash().to_numpy() & ~ROW
     keys.sort()
     return keys
 

@@ -44,7 +44,7 @@ def read(table: Table, trials: Trials, options: Options) -> Predictions:
         if outside := int(np.count_nonzero((values < low) | (values > high))):
             notes += (f"Clipped {counted(outside, 'prediction')} to the scale of {low:g} to {high:g}.",)
             values = values.clip(low, high)
-    labels = {str(c): rows.arrange(to_numbers(c.cells).to_numpy()) for c in labels_beside(column, truths)}
+    labels = {str(c): rows.arrange(to_numbers(c.cells)) for c in labels_beside(column, truths)}
     return Predictions(values, notes, rows.keys.by_position, labels)
 
 

@@ -20,22 +20,22 @@ FAIL_REMEDY = "Write FAIL where no face was found."
 LARGEST = 1e100
 
 
-def read_numbers(table: Table, column: Column, *, may_fail: bool = False) -> Values:
-    """Finite numbers in the order of the file; with `may_fail`, NaN for FAIL."""
-    values = to_numbers(column.cells).to_numpy()
-    if values.min() > -LARGEST and values.max() < LARGEST:
+def read_numbers(table: Table, column: Column, *, may_fail: bool = False) -> pl.Series:
+    """Finite numbers in the order of the file; with `may_fail`, null for FAIL."""
+    values = to_numbers(column.cells)
+    usable = values.is_between(-LARGEST, LARGEST).fill_null(False)
+    if usable.all():
         return values
-    rows = np.flatnonzero(~(np.abs(values) < LARGEST))
+    rows = (~usable).arg_true()
     if may_fail:
-        failed = column.cells.gather(rows).cast(pl.String).str.to_uppercase().eq_missing("FAIL")
-        rows = rows[~failed.to_numpy()]
-    if len(rows) == 0:
+        rows = rows.filter(column.cells.gather(rows).cast(pl.String).str.to_uppercase().ne_missing("FAIL"))
+    if rows.is_empty():
         return values
-    cell = column.cells[int(rows[0])]
+    cell = column.cells[rows[0]]
     cause = "the cell is empty" if cell is None else f"{quoted(cell)} is not a usable number"
     others = f" (and so in {counted(len(rows) - 1, 'more row')})" if len(rows) > 1 else ""
     remedy = FAIL_REMEDY if may_fail else "Give every trial a finite number."
-    raise Rejected(table.problem(int(rows[0]), f"In column {quoted(column)}, {cause}{others}. {remedy}"))
+    raise Rejected(table.problem(rows[0], f"In column {quoted(column)}, {cause}{others}. {remedy}"))
 
 
 def stated_polarity(columns: Sequence[Column], trials: Trials, options: Options) -> Polarity | None:

@@ -39,7 +39,7 @@ def read(table: Table, trials: Trials, options: Options) -> Predictions:
     polarity = stated_polarity([column], trials, options)
     values = as_similarities(rows.arrange(read_numbers(rows.table, column, may_fail=True)), polarity)
     labels = {
-        str(other): rows.arrange(to_booleans(other.cells).cast(pl.Float32).to_numpy())
+        str(other): rows.arrange(to_booleans(other.cells).cast(pl.Float32))
         for other in labels_beside(column, truths)
     }
     notes = rows.notes([column]) + polarity_notes(polarity, options)

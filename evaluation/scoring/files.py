@@ -41,6 +41,8 @@ def check_file(
     except Mismatch as mismatch:
         guess = () if trials.sealed else _guess(table, trials, options, siblings)
         raise Rejected(*mismatch.problems, *guess) from None
+    except pl.exceptions.PanicException as panic:
+        raise Rejected(Problem("The file holds values that cannot be read. Save it as CSV.")) from panic
 
 
 def read_file(

@@ -1,6 +1,7 @@
 """Text and tables for pdflatex, in any document that loads booktabs and graphicx."""
 
 import re
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -57,7 +58,7 @@ def write(sheet: Sheet) -> str:
     legend = escape(sheet.legend)
     shared = {
         "alignment": "".join("l" if words else "r" for words in sheet.textual),
-        "head": _line(map(escape, sheet.headings)),
+        "head": _line(map(_heading, sheet.headings, sheet.textual)),
         "legend": legend and rf"\par\smallskip{{\footnotesize {legend}\par}}" + "\n",
     }
     parts = [
@@ -69,6 +70,14 @@ def write(sheet: Sheet) -> str:
     ]
     tables = "\\clearpage\n".join(TABLE % (shared | part) for part in parts)
     return "% Needs \\usepackage{booktabs,graphicx}\n" + tables
+
+
+def _heading(text: str, words: bool) -> str:
+    """A long heading over figures is broken, or it would widen its column."""
+    lines = [escape(line) for line in textwrap.wrap(text, 12, break_long_words=False, break_on_hyphens=False)]
+    if words or len(lines) < 2:
+        return escape(text)
+    return r"\begin{tabular}[b]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
 
 
 def _row(cells: Sequence[Cell], bold: Sequence[bool]) -> str:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
+from itertools import groupby
 
+from evaluation.scoring.task import Metric
 from leaderboard.exports.context import Context
 from leaderboard.exports.latex import escape
 from leaderboard.plots.contents import metrics_in
@@ -40,14 +42,21 @@ def _cite(keys: str) -> str:
     return rf"~\cite{{{keys}}}"
 
 
+def _conventions(metrics: Sequence[Metric]) -> Iterator[str]:
+    """Neighbours whose sentences differ only in the metric's name share one."""
+    for rest, group in groupby(metrics, lambda metric: metric.convention.removeprefix(metric.title)):
+        *others, last = group
+        titles = ", ".join(metric.title for metric in others)
+        yield f"Each of {titles} and {last.title}{rest}" if others else last.convention
+
+
 def _sentences(context: Context, entries: Sequence[Entry], *, compared: bool) -> Iterator[str]:
     results = [entry.result for entry in entries]
     if context.stamp:
         yield f"{context.stamp}."
     if context.own:
         yield "The protocol is facebench's own: the dataset's authors do not define it."
-    for metric in metrics_in(results[0].task, results, context.primary):
-        yield metric.convention
+    yield from _conventions(metrics_in(results[0].task, results, context.primary))
     if gallery := results[0].series.get("gallery"):
         yield f"The gallery holds {gallery['images'][0]:,} images of {gallery['subjects'][0]:,} subjects."
     if any(result.slices for result in results):

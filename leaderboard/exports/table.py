@@ -106,7 +106,7 @@ class Sheet:
         for column in range(len(self.columns)):
             contests: dict[tuple[Metric, str], list[tuple[float, str, int]]] = defaultdict(list)
             for row, cell in self.measures_in(column).items():
-                if cell.contest is not None and cell.figure.value is not None:
+                if cell.contest is not None and cell.metric.compared and cell.figure.value is not None:
                     contests[cell.metric, cell.contest].append((cell.figure.value, cell.number, row))
             for (metric, _), rivals in contests.items():
                 _, top, _ = (max if metric.higher_is_better else min)(rivals)

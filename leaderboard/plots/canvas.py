@@ -107,6 +107,9 @@ class Canvas:
             ink = LIGHT.ink if light else LIGHT.paper
             self.axes.text(column, row, text, ha="center", va="center", fontsize=size, color=ink)
 
+    def grow(self, points: float) -> None:
+        self.figure.set_figheight(self.figure.get_figheight() + max(points, 0) / 72)
+
     def finish(self, stamp: str) -> None:
         if stamp:
             corner = fitted(stamp, FIGURE_WIDTH)
@@ -122,4 +125,4 @@ class Canvas:
             if sum(map(max, columns)) <= FIGURE_WIDTH:
                 break
         self.figure.legend(handles, labels, loc="outside upper center", ncols=len(columns))
-        self.figure.set_figheight(SIZE[1] + max(rows - LEGEND_ROWS, 0) * 1.4 * SMALL / 72)
+        self.grow((rows - LEGEND_ROWS) * 1.4 * SMALL)

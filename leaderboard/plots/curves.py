@@ -87,7 +87,7 @@ DET = Plot(
     "det",
     "DET",
     "False reject rate against false accept rate, on logarithmic axes, over all pairs. Lower is better; "
-    "a curve crosses the diagonal at its equal error rate.",
+    "a curve crosses the diagonal at its equal error rate, and leaves the plot where a rate is zero.",
     series("roc"),
     _draw_det,
     takes_reported=True,

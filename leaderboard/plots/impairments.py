@@ -80,7 +80,7 @@ def impairment_plots(key: str, metric: Metric, by: str) -> list[Plot]:
         Plot(
             "impairments",
             f"{name} against each impairment",
-            f"{name} against the level of each impairment. {level_zero}",
+            f"{name} at each level, with one line for each impairment. {level_zero}",
             cells(GRADED),
             partial(_draw_kinds, metric),
             overlay=False,
@@ -89,7 +89,7 @@ def impairment_plots(key: str, metric: Metric, by: str) -> list[Plot]:
             Plot(
                 f"impairment-{kind}",
                 f"{name} against level: {NAMES[kind]}",
-                f"{name} against the level of one impairment: {NAMES[kind]}. {level_zero}",
+                f"{name} at each level of one impairment: {NAMES[kind]}. {level_zero}",
                 cells([kind]),
                 partial(draw_lines, metric, f"{NAMES[kind]} level", column="level"),
                 alone=False,

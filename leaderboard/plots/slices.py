@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MOST_SLICES = 16
 MOST_FOLDS = 25
+ROOM_FOR_POINTS = 36
 INTERVALS = "Whiskers are 95% intervals."
 
 
@@ -55,10 +56,10 @@ def _draw_rows(
     labels = union(traces, "slice")
     spread = min(0.03 * len(labels) * len(traces), 0.8)
     for trace, places, values, whiskers in _placed(metric, traces, "slice", labels, spread):
-        size = min(4, 120 / len(labels) / len(traces))
         style = canvas.theme.point(trace.place)
-        drawn = canvas.axes.errorbar(values, places, xerr=whiskers, ls="none", elinewidth=1, ms=size, **style)
+        drawn = canvas.axes.errorbar(values, places, xerr=whiskers, ls="none", elinewidth=1, **style)
         canvas.key(drawn.lines[0], trace.name)
+    canvas.grow(4 * (len(labels) * len(traces) - ROOM_FOR_POINTS))
     for place in range(0, len(labels), 2):
         canvas.axes.axhspan(place - 0.5, place + 0.5, facecolor=canvas.theme.grid, alpha=0.3, zorder=0)
     canvas.measure("x", metric)
@@ -100,17 +101,21 @@ def draw_bars(metric: Metric, title: str, canvas: "Canvas", traces: Sequence[Tra
     canvas.categories("x", labels, title)
 
 
+def _caption(metric: Metric, by: str) -> str:
+    return f"{metric.title} on the trials of each {words(by)}. {INTERVALS}"
+
+
 def by_slice(key: str, metric: Metric, by: str, *, names: Mapping[str, str] | None = None) -> list[Plot]:
     title = f"{metric.title} by {words(by)}"
     draw = partial(_draw_rows, metric, words(by).capitalize(), names or {})
-    return [Plot(key, title, f"{title}. {INTERVALS}", partial(slice_table, metric, by), draw)]
+    return [Plot(key, title, _caption(metric, by), partial(slice_table, metric, by), draw)]
 
 
 def along_slice(key: str, metric: Metric, by: str, *, unit: str = "") -> list[Plot]:
     """For slices whose values lie on a scale."""
     title = f"{metric.title} against {words(by)}"
     draw = partial(draw_lines, metric, words(by).capitalize() + unit)
-    return [Plot(key, title, f"{title}. {INTERVALS}", partial(slice_table, metric, by), draw)]
+    return [Plot(key, title, _caption(metric, by), partial(slice_table, metric, by), draw)]
 
 
 def by_fold(metric: Metric) -> Plot:

@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from benchmark.config.cli import COMMANDS, main
+from benchmark.config.cli import main
 from leaderboard.commands.folder import write_bundle
 
 
 @pytest.fixture
 def report(tmp_path, monkeypatch):
-    monkeypatch.setitem(COMMANDS, "report", "leaderboard.commands.report")
     monkeypatch.chdir(tmp_path)
     return lambda *arguments: CliRunner().invoke(main, ["report", *map(str, arguments), "--out", "paper"])
 

@@ -85,7 +85,13 @@ def test_the_comparison_is_the_first_minus_the_other(files, entries, comparison)
 
 def test_the_methods_name_only_what_was_computed(files):
     methods = files["methods.tex"].decode()
-    for said in ("ties counting half", "TAR at FAR 1e-2", "facebench's own", "paired", r"\cite{zoe2020}"):
+    for said in (
+        "ties counting half",
+        "1e-1 and TAR at FAR 1e-2 is",
+        "facebench's own",
+        "paired",
+        r"\cite{zoe2020}",
+    ):
         assert said in methods
     assert "1e-4" not in methods
 

@@ -41,7 +41,7 @@ def locate(names: Sequence[str], folder: Path) -> list[Path]:
             [path for paths in found.values() if len(paths) > 1 for path in paths],
         ),
         "Several names for one file": (
-            "Give each name its own file",
+            "Name the folder that has a file for each",
             [name for name, paths in found.items() if len(paths) == 1 and uses[paths[0]] > 1],
         ),
     }

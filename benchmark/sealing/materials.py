@@ -2,7 +2,12 @@
 
 import polars as pl
 
+from benchmark.datasets.truth import Brief
 from benchmark.sealing.names import Names, image_columns, subject_columns
+
+
+def gallery_table(brief: Brief) -> pl.DataFrame:
+    return pl.DataFrame(brief.gallery, schema={"image": pl.String, "subject": pl.String}, orient="row")
 
 
 def names_images(material: pl.DataFrame) -> bool:

@@ -8,7 +8,7 @@ import polars as pl
 from benchmark.datasets.spec import DatasetSpec, ProtocolSpec
 from benchmark.datasets.truth import Truth
 from benchmark.sealing.kit import Kit, csv
-from benchmark.sealing.materials import blind_material, names_images, without
+from benchmark.sealing.materials import blind_material, gallery_table, names_images, without
 from benchmark.sealing.names import IMAGE_SUFFIX, Names, distinct, image_columns, subject_columns
 from benchmark.sealing.remarks import split_remarks
 from benchmark.sealing.scorable import unscorable
@@ -31,7 +31,7 @@ def seal(spec: DatasetSpec, *, key: bytes, keep_ids: bool, previous: Mapping[str
     tables = [
         table for protocol in protocols for table in (protocol.truth.table, *protocol.materials.values())
     ]
-    tables += [_gallery(protocol.truth) for protocol in protocols]
+    tables += [gallery_table(protocol.truth.brief) for protocol in protocols]
     images = Names.keyed(_images(tables), key=key, letter="i", keep=keep_ids)
     people = [table[name] for table in tables for name in subject_columns(table)]
     people += [pl.Series(each.truth.brief.classes) for each in protocols if each.truth.brief.gallery]
@@ -54,9 +54,7 @@ def seal(spec: DatasetSpec, *, key: bytes, keep_ids: bool, previous: Mapping[str
     truths = divide(truths, images, subjects)
     for slug, truth in truths.items():
         if lack := unscorable(truth):
-            remedy = (
-                "Each split is scored from its own rows: add trials, or set a `split` column that has them."
-            )
+            remedy = "Each split is scored from its own rows: add trials, or set the `split` column."
             raise Rejected(Problem(f"{slug}: {lack}. {remedy}"))
     notes += split_remarks(truths, previous)
 
@@ -89,7 +87,7 @@ def _discreet(protocols: Sequence[ProtocolSpec], notes: list[str]) -> list[Proto
         if paired and len(without(truth.table, verified)) < len(truth.table):
             notes.append(f"{protocol.slug} was left out: its pairs would tell which images show one subject.")
             continue
-        if len(without(_gallery(truth), tried)) < len(truth.brief.gallery):
+        if len(without(gallery_table(truth.brief), tried)) < len(truth.brief.gallery):
             cause = f"{protocol.slug}: A gallery image is also a trial, whose subject the gallery would tell."
             raise Rejected(Problem(f"{cause} Keep galleries and trials apart."))
         materials = {}
@@ -104,10 +102,6 @@ def _discreet(protocols: Sequence[ProtocolSpec], notes: list[str]) -> list[Proto
                 materials[name] = harmless
         kept.append(replace(protocol, materials=materials))
     return kept
-
-
-def _gallery(truth: Truth) -> pl.DataFrame:
-    return pl.DataFrame(truth.brief.gallery, schema={"image": pl.String, "subject": pl.String}, orient="row")
 
 
 def _images(tables: Iterable[pl.DataFrame]) -> Iterator[pl.Series]:

@@ -9,6 +9,7 @@ from functools import reduce
 import polars as pl
 
 from benchmark.datasets.truth import Brief, Truth
+from benchmark.sealing.materials import blind_material, gallery_table
 from benchmark.sealing.names import SOURCE, Names, Words, image_columns, mix, spell
 from benchmark.tables.problems import Problem, Rejected, listed
 
@@ -104,7 +105,6 @@ def _blind_brief(brief: Brief, images: Names, subjects: Names) -> Brief:
         brief = replace(brief, aliases=())
     if not brief.gallery:
         return brief
-    gallery = pl.DataFrame(brief.gallery, schema=["image", "subject"], orient="row")
-    rows = zip(images.issue(gallery["image"]), subjects.issue(gallery["subject"]), strict=True)
+    gallery = blind_material(gallery_table(brief), images, subjects)
     classes = subjects.issue(pl.Series("subject", brief.classes))
-    return replace(brief, gallery=tuple(sorted(rows)), classes=tuple(sorted(classes)))
+    return replace(brief, gallery=tuple(gallery.rows()), classes=tuple(sorted(classes)))

@@ -1,17 +1,20 @@
 """A figure's sampling error, in the one form that intervals, paired tests and rank intervals all use."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import numpy.typing as npt
+from threadpoolctl import threadpool_limits
 
 from evaluation.metrics.estimate import Floats, Ints, normalised
 from evaluation.metrics.hashing import BUCKETS, buckets, coins
 
 Packed = npt.NDArray[np.float32]
-_HEADER = 4
+# A packed spread begins with its units, its amounts' power of two and the sizes of all parts but the last.
+_HEADER = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +39,23 @@ def _totals(places: Ints, amounts: Floats, size: int = 0) -> Floats:
     return np.asarray(np.bincount(places, amounts, size), np.float64)
 
 
-_NOTHING = Sums(np.empty(0, np.int64), np.empty(0))
+NOTHING = Sums(np.empty(0, np.int64), np.empty(0))
 
 
-def _variance(units: Any, shared: Any, trials: Any) -> Any:
-    """From sums of squares. Two subjects' sums both hold the pairs between them, which must count once."""
-    return np.maximum(units - shared, trials)
+class Parts(NamedTuple):
+    # By subject, by trial where there are no subjects, or by draw of a bootstrap.
+    units: Sums = NOTHING
+    # By couple of different subjects. Both subjects' sums hold these trials, which must count once.
+    couples: Sums = NOTHING
+    # By trial, for the least variance that there can be.
+    trials: Sums = NOTHING
+    # By trial, for noise that comes from fitting thresholds and not from sampling.
+    fitting: Sums = NOTHING
+
+
+def _variance(units: Any, couples: Any, trials: Any, fitting: Any) -> Any:
+    """From each part's sum of squares."""
+    return np.maximum(units - couples, trials) + fitting
 
 
 def _correction(units: int, *, two_way: bool) -> float | None:
@@ -53,12 +67,9 @@ def _correction(units: int, *, two_way: bool) -> float | None:
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    """Error summed by unit, by pair of different subjects, and by trial.
+    """It is linear in the figure, so the spread of A minus B is A's spread minus B's."""
 
-    It is linear in the figure, so the spread of A minus B is A's spread minus B's.
-    """
-
-    sums: tuple[Sums, Sums, Sums] = (_NOTHING, _NOTHING, _NOTHING)
+    parts: Parts = field(default_factory=Parts)
     # Independent units, or 0 where they are too few to tell the error.
     units: int = 0
     # A rate is never surer than one from this many independent trials.
@@ -72,31 +83,30 @@ class Spread:
         # Exponential weights on S units give S / (S + 1) of the variance that the formula does.
         scale = np.sqrt(factor * (units + 1) / units / (len(replicates) - 1))
         deviations = Sums(np.arange(len(replicates)), (replicates - replicates.mean()) * scale)
-        return cls((deviations, _NOTHING, _NOTHING), units, trials)
+        return cls(Parts(deviations), units, trials)
 
     def __sub__(self, other: Self) -> Self:
-        units, shared, trials = (ours - theirs for ours, theirs in zip(self.sums, other.sums, strict=True))
-        return replace(self, sums=(units, shared, trials), units=min(self.units, other.units))
+        parts = Parts(*(ours - theirs for ours, theirs in zip(self.parts, other.parts, strict=True)))
+        return replace(self, parts=parts, units=min(self.units, other.units))
 
     def error(self) -> float:
         """The standard error."""
-        amounts, exponent = normalised(np.concatenate([sums.amounts for sums in self.sums]))
-        squares = (part.sum() for part in _parts(amounts**2, *(len(sums.keys) for sums in self.sums[:2])))
+        amounts, exponent = normalised(np.concatenate([sums.amounts for sums in self.parts]))
+        squares = (part.sum() for part in _split(amounts**2, [len(sums.keys) for sums in self.parts]))
         return float(np.ldexp(np.sqrt(_variance(*squares)), exponent))
 
     def packed(self, *, sketched: bool) -> Packed:
         """One array for `paired_errors`. Unless sketched, it lines up only with the same trials' spreads."""
-        parts = [sums.sketch() if sketched and len(sums.keys) else sums.amounts for sums in self.sums]
+        parts = [sums.sketch() if sketched and len(sums.keys) else sums.amounts for sums in self.parts]
         amounts, exponent = normalised(np.concatenate(parts))
         if not np.isfinite(amounts).all():
             return Spread().packed(sketched=False)
-        return np.concatenate(
-            [[self.units, exponent, len(parts[0]), len(parts[1])], amounts], dtype=np.float32
-        )
+        return np.concatenate([[self.units, exponent, *map(len, parts[:-1])], amounts], dtype=np.float32)
 
 
-def _parts(amounts: npt.NDArray[Any], units: int, shared: int) -> list[npt.NDArray[Any]]:
-    return [amounts[:units], amounts[units : units + shared], amounts[units + shared :]]
+def _split(amounts: Floats, sizes: Sequence[int]) -> list[Floats]:
+    a, b, c = accumulate(sizes[:3])
+    return [amounts[:a], amounts[a:b], amounts[b:c], amounts[c:]]
 
 
 def paired_errors(spreads: Sequence[Packed]) -> tuple[Floats, Ints]:
@@ -108,8 +118,10 @@ def paired_errors(spreads: Sequence[Packed]) -> tuple[Floats, Ints]:
     common = np.maximum.outer(exponents, exponents)
     scales = np.ldexp(1.0, exponents[:, None] - common)
     squares = []
-    for part in _parts(amounts.T, sizes[0].max(), sizes[1].max()):
-        products = part.T @ part
+    # On a busy machine BLAS's threads wait for each other, and take thirty times as long as one.
+    with threadpool_limits(1):
+        grams = [part.T @ part for part in _split(amounts.T, [size.max() for size in sizes])]
+    for products in grams:
         own = products.diagonal()[:, None] * scales**2
         squares.append(np.maximum(own + own.T - 2 * products * scales * scales.T, 0))
     return np.ldexp(np.sqrt(_variance(*squares)), common), np.minimum.outer(units, units)
@@ -138,8 +150,8 @@ class Clusters:
             return Spread()
         scaled = influence * factor**0.5
         if not self._named:
-            return Spread((Sums(self._trials, scaled), _NOTHING, _NOTHING), units, units)
+            return Spread(Parts(Sums(self._trials, scaled)), units, units)
         mixed = scaled[self._mixed]
         by_subject = Sums(self._subjects, _totals(self._subject_places, np.concatenate([scaled, mixed])))
         by_couple = Sums(self._couples, _totals(self._couple_places, mixed))
-        return Spread((by_subject, by_couple, Sums(self._trials, influence)), units, len(influence))
+        return Spread(Parts(by_subject, by_couple, Sums(self._trials, influence)), units, len(influence))

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from benchmark.datasets.truth import Truth
 from evaluation.metrics.estimate import Estimate, Undefined, mean_of_folds, standard_error
-from evaluation.metrics.spread import Spread
+from evaluation.metrics.spread import NOTHING, Spread, Sums
 from evaluation.predictions.reader import Values
 from evaluation.scoring.layout import Group, Layout, layout_of
 from evaluation.scoring.result import Series
@@ -23,6 +23,12 @@ class Reading:
     spread: Callable[[], Spread] = Spread
     se: float | None = None
     weak: bool = False
+    # An interval holds the fitted thresholds fixed. A test between two files must count their noise too.
+    fitting: Sums = NOTHING
+
+    def spread_for_tests(self) -> Spread:
+        spread = self.spread()
+        return replace(spread, parts=spread.parts._replace(fitting=self.fitting))
 
 
 Readings = dict[str, Reading | Undefined]

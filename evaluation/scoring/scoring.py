@@ -100,7 +100,7 @@ class Scoring:
     def spread(self, values: Values, truth: Truth, key: str) -> Packed:
         trials = len(self.scorer.layout_of(truth).whole)
         reading = self.scorer(values, truth).overall().readings[key] if trials else None
-        spread = reading.spread() if isinstance(reading, Reading) else Spread()
+        spread = reading.spread_for_tests() if isinstance(reading, Reading) else Spread()
         return spread.packed(sketched=trials > BUCKETS)
 
 
@@ -123,7 +123,7 @@ def _difference(a: Reading | Undefined, b: Reading | Undefined) -> Difference:
         return Difference(None, reason=b.reason)
     if not math.isfinite(a.value - b.value):
         return Difference(None, reason=TOO_LARGE)
-    gap, spread = float(differences(a.value, b.value)), a.spread() - b.spread()
+    gap, spread = float(differences(a.value, b.value)), a.spread_for_tests() - b.spread_for_tests()
     ci = _finite(interval(gap, spread)) if spread.units else None
     if ci is None and gap:
         return Difference(gap, reason=TOO_LARGE if spread.units else TOO_FEW)

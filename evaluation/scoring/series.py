@@ -15,14 +15,14 @@ WORST = 10
 
 
 def table(**columns: npt.NDArray[Any]) -> Series:
-    """Plain lists, with floats cut to six digits and None for what is not finite."""
+    """Plain lists, with floats cut to eight digits and None for what is not finite."""
     return {name: [_plain(cell) for cell in column.tolist()] for name, column in columns.items()}
 
 
 def _plain(cell: Any) -> Any:
     if not isinstance(cell, float):
         return cell
-    return float(f"{cell:.6g}") + 0.0 if math.isfinite(cell) else None
+    return float(f"{cell:.8g}") + 0.0 if math.isfinite(cell) else None
 
 
 def edges(numbers: Floats, bins: int) -> Floats:

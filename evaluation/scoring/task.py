@@ -36,7 +36,7 @@ class Task:
     rankable: Callable[[Truth], list[str]]
     score: Callable[[Values, Truth], Result]
     compare: Callable[[Values, Values, Truth], Comparison]
-    # One rankable metric's sampling error, in at most 100 kB, for `ranks.rank_intervals`.
+    # One rankable metric's sampling error, in at most 132 kB, for `ranks.rank_intervals`.
     spread: Callable[[Values, Truth, str], Packed]
 
     def metric(self, key: str) -> Metric:

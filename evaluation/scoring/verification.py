@@ -17,6 +17,7 @@ from evaluation.metrics.estimate import (
     rate,
     standard_error,
 )
+from evaluation.metrics.spread import Sums
 from evaluation.metrics.thresholds import ACCEPT_ALL, REJECT_ALL, fit_thresholds, grid_thresholds
 from evaluation.predictions.reader import Values
 from evaluation.predictions.similarities import SIMILARITIES
@@ -157,10 +158,18 @@ class _Scorer(Scorer):
         measures = super().overall()
         measures.readings.update(self.curve.unsupported())
         if len(self.judged) > 1:
-            folds = [rate(self.fitted[1][group.rows]) for group in self.judged.values()]
-            exact = float(statistics.mean(self._accuracies(self.fitted[1])))
-            measures.readings["accuracy"] = replace(read_folds(self.layout, folds), value=exact)
+            measures.readings["accuracy"] = self._accuracy_over_folds()
         return measures
+
+    def _accuracy_over_folds(self) -> Reading:
+        thresholds, right = self.fitted
+        # A pair that the folds' thresholds disagree on is decided by the luck of its fold.
+        disputed = (self.values >= min(thresholds)) & (self.values < max(thresholds))
+        return replace(
+            read_folds(self.layout, [rate(right[group.rows]) for group in self.judged.values()]),
+            value=float(statistics.mean(self._accuracies(right))),
+            fitting=Sums(self.layout.whole.trials, disputed / len(disputed)),
+        )
 
     def _accuracies(self, right: Bools) -> list[Fraction]:
         """As fractions, so that files with equal accuracy tie however their errors fall among the folds."""

@@ -28,8 +28,6 @@ SUBJECT_SHARE = 0.4
 SEPARATION = 3.0
 # A prediction's error, in standard deviations of the ratings.
 ERROR = 0.5
-# The correlation between the errors of two equal methods.
-ALIKE = 0.5
 
 GOALS = {
     ("ratings", "pc"): (0.93, 0.97),
@@ -38,6 +36,7 @@ GOALS = {
     ("lfw", "auc"): (0.93, 0.97),
     ("eleven", "accuracy"): (0.90, 1),
 }
+# The goal for the paired test, in every setting and for every metric.
 MOST_FALSE_ALARMS = 0.07
 
 
@@ -49,9 +48,10 @@ def noise(rng, a, b=None):
     return np.sqrt(SUBJECT_SHARE) * effects + np.sqrt(1 - SUBJECT_SHARE) * rng.normal(size=len(a))
 
 
-def equal_methods(rng, *subjects):
-    shared = np.sqrt(ALIKE) * noise(rng, *subjects)
-    return [shared + np.sqrt(1 - ALIKE) * noise(rng, *subjects) for _ in range(2)]
+def equal_methods(rng, *subjects, alike=0.5):
+    """The errors of two methods, which correlate by `alike`."""
+    shared = np.sqrt(alike) * noise(rng, *subjects)
+    return [shared + np.sqrt(1 - alike) * noise(rng, *subjects) for _ in range(2)]
 
 
 def slices(rng, count, parts):
@@ -79,7 +79,7 @@ def ratings(rng):
         yield Truth(Brief("regression"), table.with_columns(label=label)), a, b, lambda *_: figures
 
 
-def pairs(rng, table):
+def pairs(rng, table, **likeness):
     truth = Truth(Brief("verification"), table)
     genuine = table["label"].to_numpy()
     subjects = np.unique(table.select("subject_a", "subject_b").to_numpy().T, return_inverse=True)[1]
@@ -94,15 +94,25 @@ def pairs(rng, table):
         return curve | {"accuracy": right[rows].mean()}
 
     while True:
-        a, b = (SEPARATION * genuine + errors for errors in equal_methods(rng, *subjects))
+        a, b = (SEPARATION * genuine + errors for errors in equal_methods(rng, *subjects, **likeness))
         yield truth, a, b, figures
+
+
+def lfw_pairs():
+    if "FACEBENCH_TEST_DATA" not in os.environ:
+        sys.exit("FACEBENCH_TEST_DATA must name a folder that holds lfw/pairs.txt")
+    path = Path(os.environ["FACEBENCH_TEST_DATA"], "lfw", "pairs.txt")
+    return read_dataset("lfw", [path], ImportOptions()).protocols[0].truth.table
 
 
 def lfw(rng):
     """The real pairs of LFW's View 2, with ten slices of about 600 pairs."""
-    path = Path(os.environ["FACEBENCH_TEST_DATA"], "lfw", "pairs.txt")
-    table = read_dataset("lfw", [path], ImportOptions()).protocols[0].truth.table
-    return pairs(rng, table.with_columns(slice_part=slices(rng, len(table), 10)))
+    return pairs(rng, lfw_pairs().with_columns(slice_part=slices(rng, 6000, 10)))
+
+
+def twins(rng):
+    """LFW's pairs again, with two methods that give nearly the same scores."""
+    return pairs(rng, lfw_pairs(), alike=0.99)
 
 
 def drawn_pairs(rng, subjects, genuines, impostors):
@@ -133,7 +143,7 @@ def probes(rng):
         yield truth, a, b, lambda *_: {"rank_1": norm.cdf(1.3)}
 
 
-SETTINGS = {setting.__name__: setting for setting in (ratings, lfw, eleven, long, probes)}
+SETTINGS = {setting.__name__: setting for setting in (ratings, lfw, twins, eleven, long, probes)}
 
 
 def tally(truth, a, b, figures):
@@ -164,8 +174,7 @@ def main():
     chosen = arguments.settings or list(SETTINGS)
     if unknown := set(chosen) - set(SETTINGS):
         parser.error(f"there is no setting named {min(unknown)}")
-    if "lfw" in chosen and "FACEBENCH_TEST_DATA" not in os.environ:
-        parser.error("FACEBENCH_TEST_DATA must name a folder that holds lfw/pairs.txt")
+    settings = {name: SETTINGS[name](np.random.default_rng(arguments.seed)) for name in chosen}
 
     print(
         "| Setting | Metric | Interval holds | On a slice | Test rejects | On any slice |\n"
@@ -173,8 +182,8 @@ def main():
         + "|"
     )
     missed = []
-    for name in chosen:
-        runs, outcomes = SETTINGS[name](np.random.default_rng(arguments.seed)), defaultdict(dict)
+    for name, runs in settings.items():
+        outcomes = defaultdict(dict)
         for _ in range(arguments.runs):
             for key, column, happened in tally(*next(runs)):
                 outcomes[key].setdefault(column, []).append(happened)

@@ -75,6 +75,19 @@ def test_equal_accuracy_ties_exactly_however_errors_fall_among_folds():
     assert {score(scores, truth).metrics["accuracy"].value for scores in files} == {0.936}
 
 
+def test_close_copies_of_one_method_are_seldom_told_apart():
+    # Nearly all that separates such files is where their thresholds happened to fall.
+    truth, rng, alarms = (
+        truth_of(np.arange(2000) < 1000, fold=np.arange(2000) % 10),
+        np.random.default_rng(0),
+        0,
+    )
+    for seed in range(150):
+        files = synthetic(1000, 1000, seed=seed)[1] + 0.05 * rng.normal(size=(2, 2000))
+        alarms += VERIFICATION.compare(*files, truth).metrics["accuracy"].p < 0.05
+    assert alarms <= 10
+
+
 def test_a_training_list_gives_the_threshold_and_no_figure():
     truth = truth_of([1, 0, 1, 1, 0, 0], role=["train"] * 2 + ["test"] * 4)
     result = score(np.array([10, 0, 6, 4, 3, 2.0]), truth)

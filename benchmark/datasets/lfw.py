@@ -9,7 +9,8 @@ from benchmark.datasets.spec import DatasetSpec, ImportOptions
 from benchmark.datasets.views import other_named, read_views
 
 DIALECT = Dialect(
-    image=re.compile(r"(\d{1,6})()"),
+    # pandas saves Kaggle's last column, which has gaps, as 2.0.
+    image=re.compile(r"(\d{1,6})()(?:\.0+)?"),
     expected="a pair of LFW, as `Name 1 4` or `Name 1 Other_Name 2`",
     balanced=True,
 )

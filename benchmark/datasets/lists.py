@@ -11,7 +11,7 @@ from benchmark.tables.problems import Rejected, quoted
 Line = tuple[int, list[str]]
 T = TypeVar("T")
 
-SEPARATORS = str.maketrans(',;"|', "    ")
+SEPARATORS = str.maketrans(dict.fromkeys(',;"|\0', " "))
 MOST_HEADING_LINES = 10
 
 

@@ -1,6 +1,7 @@
 """Pair lists in LFW's format, which QLFW shares: View 2's folds and View 1's two halves."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +13,7 @@ from benchmark.datasets.lists import Line, malformed, read_one, split_lines
 from benchmark.datasets.sources import Source
 
 # A count line, or a name and an image.
-START = r"\d+( \d+)?$|\S+ \d+(_\S+)? \d|\S+ \d+(_\S+)? \S+ \d"
+START = r"\d+( \d+)?$|\S+ \d+([_.]\S+)? (\S+ )?\d"
 # A last run of pairs this much shorter than every other is a file cut short, not an uneven list.
 CUT_SHORT = 0.9
 
@@ -93,7 +94,7 @@ class PairReader:
     def _check_sizes(self, source: Source, folds: list[tuple[list[bool], int]], stated: int | None) -> None:
         """`folds` holds which pairs of each fold are matched, and the fold's last line."""
         sizes = [matched.count(kind) for matched, _ in folds for kind in (True, False)]
-        each = sizes[0] if stated is None else stated
+        each = Counter(sizes).most_common(1)[0][0] if stated is None else stated
         odd = [place // 2 for place, size in enumerate(sizes) if size != each]
         if not odd:
             return

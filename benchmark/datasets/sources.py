@@ -4,7 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,6 +30,8 @@ class Source:
     location: str
     # The way into the zip at `location`, and into a zip inside that.
     members: tuple[str, ...] = ()
+    # The innermost zip. It stays open, as its index of thousands of images is slow to read.
+    archive: ZipFile | None = None
     # True for a file that was named itself, rather than found in a folder or a zip.
     named: bool = False
 
@@ -51,23 +53,18 @@ class Source:
             cause = getattr(error, "strerror", None) or error
             raise self.rejected(f"The file cannot be read ({cause}). Copy or download it again.") from error
 
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        with self.blamed(), ExitStack() as stack:
-            file: IO[bytes] = stack.enter_context(Path(self.location).open("rb"))
-            for member in self.members:
-                file = stack.enter_context(stack.enter_context(ZipFile(file)).open(member))
-            yield file
+    def open(self) -> IO[bytes]:
+        return self.archive.open(self.members[-1]) if self.archive else Path(self.location).open("rb")
 
     def text(self) -> str:
-        with self.open() as file:
+        with self.blamed(), self.open() as file:
             return decode(b"".join(self._chunks(file, LIST_BYTES)))
 
     def table(self, *, sheets: tuple[str, ...] = (), numbers: bool = False) -> Table:
         # Most datasets have no table, and need not wait for the table reader to load.
         from benchmark.tables.read import read_table
 
-        with self.open() as file, TemporaryDirectory() as folder:
+        with self.blamed(), self.open() as file, TemporaryDirectory() as folder:
             path = Path(folder, "table") if self.members else Path(self.location)
             if self.members:
                 with path.open("wb") as copy:
@@ -138,9 +135,10 @@ def _unzipped(source: Source) -> Iterator[Source]:
     if len(source.members) == ZIP_DEPTH or not source.path.lower().endswith(".zip"):
         yield source
         return
-    with source.open() as file, ZipFile(file) as archive:
-        members = archive.namelist()
-    for member in members:
+    with source.blamed():
+        archive = ZipFile(source.open() if source.archive else source.location)
+    for member in archive.namelist():
         path = member.replace("\\", "/")
         if not (path.endswith("/") or is_hidden(path)):
-            yield from _unzipped(Source(f"{source.path}/{path}", source.location, (*source.members, member)))
+            members = (*source.members, member)
+            yield from _unzipped(Source(f"{source.path}/{path}", source.location, members, archive))

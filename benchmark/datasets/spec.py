@@ -59,3 +59,5 @@ class ImportOptions:
 
     task: str | None = None
     scale: tuple[float, float] | None = None
+    # The protocols needed beside the default, or None for all. A reader may leave out costly others.
+    wanted: tuple[str, ...] | None = None

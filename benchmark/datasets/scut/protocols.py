@@ -12,6 +12,7 @@ from benchmark.datasets.scut.reported import REPORTED
 from benchmark.datasets.sources import Source, matching
 from benchmark.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from benchmark.datasets.truth import Brief, Truth
+from benchmark.tables.problems import Problem, Rejected
 
 RACES = {"A": "Asian", "C": "Caucasian"}
 GENDERS = {"F": "female", "M": "male"}
@@ -36,7 +37,12 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
     notes: list[str] = []
     cv5 = list(_cv5(labels))
     protocols = [*cv5, *_split(labels), *_cv10(labels), *map(_classes, cv5)]
-    if ratings := matching(sources, r"All_Ratings\.(xlsx|csv)"):
+    if not protocols:
+        raise Rejected(Problem(f"All_labels.txt has too few images for ten folds: {len(labels.ratings)}."))
+    workbooks = matching([source for source in sources if source.named], r".*\.xlsx")
+    ratings = workbooks or matching(sources, r"All_Ratings\.(xlsx|csv)")
+    # The workbook takes thirty times as long to read as the lists.
+    if ratings and (options.wanted is None or "cv5-distribution" in options.wanted):
         if cv5:
             protocols.append(_distribution(cv5[0], ratings[0], notes))
         else:
@@ -86,7 +92,7 @@ def _cv10(labels: Labels) -> Iterator[ProtocolSpec]:
         for code, name in SUBSETS.items()
     }
     for (slug, subset), rows in parts.items():
-        if len(rows) >= FEWEST_FOR_CV10 or slug == "cv10":
+        if len(rows) >= FEWEST_FOR_CV10:
             description = (
                 f"The mean rating, on ten folds{subset and ' of one subset'}. The authors published no folds "
                 f"for this experiment, so trials.csv gives facebench's own. {HELD_OUT}"

@@ -12,7 +12,7 @@ from benchmark.datasets.columns import naturally, slice_column
 from benchmark.datasets.sources import Source, only_one
 from benchmark.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from benchmark.datasets.table import values
-from benchmark.datasets.truth import SEALED_COLUMNS, SLICE_PREFIX, Brief, Truth
+from benchmark.datasets.truth import SLICE_PREFIX, Brief, Truth
 from benchmark.tables.problems import Problem, Rejected, listed
 from benchmark.tables.table import Table, plain_name
 
@@ -21,8 +21,9 @@ DESCRIPTIONS = {
     "classification": "Predict one class for each trial.",
     "verification": "Say how alike the two faces of each pair are.",
 }
-NAMES = ("id", "image", "image_a", "image_b", "subject", "subject_a", "subject_b")
-COLUMNS = (*NAMES, "label", "fold", "role", "split")
+NAMES = ("id", "image", "image_a", "image_b")
+SUBJECTS = ("subject", "subject_a", "subject_b")
+COLUMNS = (*NAMES, *SUBJECTS, "label", "fold", "role", "split")
 TABLE_FILE = r".*\.(csv|tsv|txt|xlsx|parquet|jsonl?)(\.gz)?"
 # A number, or a range of numbers such as 3-4 or 10+.
 QUANTITY = r"-?[\d.]+(\s*[-\N{EN DASH}]\s*[\d.]+|\+)?"
@@ -71,6 +72,7 @@ def _rows(table: Table, task: str, scale: tuple[float, float] | None) -> pl.Data
     """All rows, training rows too, typed and checked."""
     frame = table.frame
     columns = {name: values.names(frame[name]) for name in NAMES if name in frame}
+    columns |= {name: values.subjects(frame[name]) for name in SUBJECTS if name in frame}
     if task == "classification":
         columns["label"] = values.categories(frame["label"])
     else:
@@ -124,7 +126,7 @@ def _protocol(
     if train.height and task == "verification":
         trials = _with_training_pairs(rows)
     elif train.height:
-        materials["train.csv"] = train.select(name for name in (*SEALED_COLUMNS, "label") if name in train)
+        materials["train.csv"] = train.select(name for name in (*NAMES, "label") if name in train)
     truth = Truth(brief, _sliced(trials, notes))
     return ProtocolSpec("main", "Main", DESCRIPTIONS[task], truth, materials=materials)
 

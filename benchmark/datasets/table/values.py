@@ -1,5 +1,7 @@
 """A truth table's columns, from cells as people write them to the types of a truth."""
 
+import unicodedata
+
 import polars as pl
 
 from benchmark.datasets.cells import reject_cells
@@ -27,14 +29,21 @@ def _integers(cells: pl.Series) -> pl.Series:
     return integers if integers.null_count() == cells.null_count() else cells.cast(pl.String)
 
 
+def subjects(cells: pl.Series) -> pl.Series:
+    """macOS stores accents apart from their letters, which must not make two people of one."""
+    found = names(cells)
+    return found.str.normalize("NFC") if found.dtype == pl.String else found
+
+
 def categories(cells: pl.Series) -> pl.Series:
-    """Text, in which spellings that differ only in letter case become the first of them."""
+    """Text, in which spellings that differ only in letter case or in how accents are stored become one."""
     text = names(cells).cast(pl.String)
     spellings = text.drop_nulls().unique(maintain_order=True).to_list()
-    first = {spelling.casefold(): spelling for spelling in reversed(spellings)}
+    plain = {spelling: unicodedata.normalize("NFC", spelling).casefold() for spelling in spellings}
+    first = {plain[spelling]: spelling for spelling in reversed(spellings)}
     if len(first) == len(spellings):
         return text
-    return text.replace({spelling: first[spelling.casefold()] for spelling in spellings})
+    return text.replace({spelling: first[plain[spelling]] for spelling in spellings})
 
 
 def words(table: Table, column: str, meanings: dict[str, str]) -> pl.Series:

@@ -47,6 +47,8 @@ def test_kaggles_csv_gives_the_official_lists_truth(digests, rejection, folder, 
     rows = [[*line.split("\t"), ""][:4] for line in (folder / "pairs.txt").read_text().splitlines()[1:]]
     lines = ["name,imagenum1,imagenum2,", *map(",".join, rows)]
     assert digests("lfw", write("kaggle/pairs.csv", lines)) == digests("lfw", folder / "pairs.txt")
+    resaved = [line if line.endswith(",") else f"{line}.0" for line in lines]
+    assert digests("lfw", write("pandas.csv", resaved)) == digests("lfw", folder / "pairs.txt")
     assert rejection("lfw", write("kaggle/pairs.csv", lines[:-1])).startswith("pairs.csv, line 24:")
 
 

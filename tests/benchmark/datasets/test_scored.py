@@ -120,12 +120,10 @@ def test_real_fgnet_verification(score, protocols, data):
 
 
 def check_classes(score, protocol, classes, places):
-    ids, folds = protocol.truth.trials(sealed=False).table["id", "fold"]
+    ids = protocol.truth.table["id"]
     guesses = noisy(places, 0.7).round().clip(0, len(classes) - 1).astype(int)
     result = score(protocol, "id,class", zip(ids, np.array(classes)[guesses], strict=True))
-    right = guesses == places
-    accuracy = np.mean([right[folds.to_numpy() == fold].mean() for fold in set(folds)])
-    assert result.metrics["accuracy"].value == pytest.approx(accuracy)
+    assert result.metrics["accuracy"].value == pytest.approx((guesses == places).mean())
 
 
 def test_real_fgnet_age_gap(score, protocols, data):

@@ -87,6 +87,10 @@ def test_image_in_two_folds_is_rejected_with_both_places(rejection, folder, edit
     assert "test_1.txt, line 5" in message
 
 
+def test_too_few_images_for_any_protocol_are_rejected(rejection, write):
+    assert "too few images" in rejection(KIND, write("All_labels.txt", ["AF1.jpg 3"]))
+
+
 def test_missing_fold_does_not_make_another_protocol_the_default(rejection, folder):
     next(folder.rglob("test_2.txt")).unlink()
     assert "`test_2.txt`" in rejection(KIND, folder)
@@ -114,6 +118,12 @@ RATINGS = [(rater, f"fty{n}.jpg", grade) for rater, grade in enumerate([2, 2, 3,
 def test_distribution_is_each_grades_share_of_the_final_ratings(protocols, rated):
     labels = protocols(KIND, rated(RATINGS))["cv5-distribution"].truth.table["label"]
     np.testing.assert_array_equal(labels.to_numpy(), [[0, 0.5, 0.25, 0, 0.25]] * 5)
+
+
+def test_workbook_is_read_only_where_its_protocol_is_wanted(protocols, rated):
+    folder = rated(RATINGS)
+    assert "cv5-distribution" in protocols(KIND, folder, wanted=("cv5-distribution",))
+    assert list(protocols(KIND, folder, wanted=())) == ["cv5", "cv5-classes"]
 
 
 def test_ratings_that_do_not_fit_the_lists_are_reported(read, rejection, rated):

@@ -73,6 +73,13 @@ def test_classes_are_in_a_natural_order(main, labels, classes, ordered):
     assert set(truth.table["label"]) == set(classes)
 
 
+def test_accents_stored_in_two_ways_are_one_subject_and_one_slice(main):
+    table = main(
+        "regression", "id,label,subject,slice_site a,1,\u00e9,\u00e9 b,2,e\u0301,e\u0301"
+    ).truth.table
+    assert table["subject", "slice_site"].n_unique() == 1
+
+
 def test_slices_are_in_a_natural_order_and_an_empty_cell_is_in_none(main):
     truth = main("verification", "id,label,slice_age_gap a,1,10+ b,0,3-4 c,1, d,0,10+").truth
     assert truth.table["slice_age_gap"].to_list() == ["10+", "3-4", None, "10+"]

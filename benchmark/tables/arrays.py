@@ -1,9 +1,11 @@
 """NumPy and MATLAB arrays, and Parquet. Each declares its size, which is checked before it is loaded."""
 
+import io
 import math
 import re
-import warnings
-from collections.abc import Iterator, Mapping, Sequence, Sized
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import IO, Any, TypeVar
 
@@ -11,6 +13,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from benchmark.tables import matlab
 from benchmark.tables.cells import flattened, trimmed
 from benchmark.tables.limits import Limits
 from benchmark.tables.problems import Problem, Rejected, listed, quoted
@@ -45,23 +48,15 @@ def load_npy(stream: IO[bytes], limits: Limits) -> Array:
     return np.lib.format.read_array(stream, allow_pickle=False)
 
 
-def read_mat(stream: IO[bytes], limits: Limits) -> Table:
-    from scipy.io import loadmat, whosmat
-
-    limits.check_unpacked(sum(8 * math.prod(shape) for _, shape, _ in whosmat(stream)))
-    with warnings.catch_warnings(action="error"):
-        variables = loadmat(stream, simplify_cells=True)
-    return from_arrays(dict(_mat_arrays(variables)), limits)
-
-
-def _mat_arrays(variables: Mapping[str, Any]) -> Iterator[tuple[str, Array]]:
-    for name, value in variables.items():
-        if isinstance(value, dict):
-            yield from _mat_arrays(value)
-        elif isinstance(value, list) and value and isinstance(value[0], dict):
-            yield from ((field, np.array([str(item[field]) for item in value])) for field in value[0])
-        elif isinstance(value, np.ndarray) and not name.startswith("__") and not value.dtype.names:
-            yield name, value
+def read_mat(data: bytes, limits: Limits) -> Table:
+    command = [sys.executable, "-P", matlab.__file__, str(limits.unpacked_bytes)]
+    converted = subprocess.run(command, input=data, capture_output=True, check=False)
+    if converted.returncode == matlab.TOO_LARGE:
+        limits.check_unpacked(limits.unpacked_bytes + 1)
+    converted.check_returncode()
+    limits.check_unpacked(len(converted.stdout))
+    with np.load(io.BytesIO(converted.stdout), allow_pickle=False) as arrays:
+        return from_arrays({name.removeprefix("/"): array for name, array in arrays.items()}, limits)
 
 
 def from_arrays(arrays: Mapping[str, Array], limits: Limits) -> Table:
@@ -82,7 +77,7 @@ def from_arrays(arrays: Mapping[str, Array], limits: Limits) -> Table:
 
 def _matrix(array: Array, limits: Limits) -> Array:
     matrix = np.atleast_1d(array.squeeze())
-    if matrix.ndim > 2 or matrix.dtype.kind not in "biufSUO":
+    if matrix.ndim > 2 or matrix.dtype.kind not in "biufSU":
         message = f"An array of shape {quoted(array.shape)} and type {quoted(array.dtype)} is no table."
         raise Rejected(Problem(f"{message} Save one row for each trial."))
     if matrix.ndim == 1:

@@ -7,9 +7,10 @@ import polars as pl
 from benchmark.tables.limits import Limits
 
 # What PyTorch, numpy and TensorFlow print after a value, inside its brackets.
-ANNOTATION = r",\s*(?:(?:device|dtype|grad_fn|requires_grad)=[^,()\n]*|shape=\([\d, ]*\))"
-OPENING = r"(?:[\w.]*(?:[Tt]ensor|[Aa]rray|float\d*|int\d*)\(|[\[('\s])"
-WRAPPING = rf"^{OPENING}+|[\])',\s]+$"
+ANNOTATION = r", *(?:(?:device|dtype|grad_fn|requires_grad)=[^,()\n]*|shape=\([0-9, ]*\))"
+# A bare `(` is no opening: a spreadsheet may mean a minus by `(0.5)`.
+OPENING = r"(?:[A-Za-z.]*(?:[Tt]ensor|[Aa]rray|float|int)[0-9]*\(|[\[' ])"
+WRAPPING = rf"^{OPENING}+|[\])', ]+$"
 
 
 def to_numbers(cells: pl.Series) -> pl.Series:
@@ -72,7 +73,7 @@ def flattened(heading: str, column: pl.Series, limits: Limits) -> Iterator[tuple
 
 def _has_decimal_commas(cells: pl.Series, bare: pl.Series) -> bool:
     """`1,234` is left unread beside `0.5` or `987`, where its comma may as well mark thousands."""
-    commas = bare.filter(bare.str.contains(r"^[-+]?\d*,\d"))
+    commas = bare.filter(bare.str.contains("^[-+]?[0-9]*,[0-9]"))
     if commas.is_empty():
         return False
     if not commas.str.contains(r"^-?[1-9]\d{0,2},\d{3}$").all():

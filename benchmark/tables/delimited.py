@@ -20,6 +20,7 @@ from benchmark.tables.text import NOT_TEXT, decode
 
 FIRST_BLOCK = MB
 BLOCK = 8 * MB
+LAYOUT_LINES = 2000
 Schema = dict[str, type[pl.DataType]]
 
 
@@ -27,7 +28,7 @@ def read_delimited(stream: IO[bytes], encoding: str, limits: Limits, *, numbers:
     """With `numbers`, columns that hold only numbers may be given a numeric type."""
     blocks = _blocks(stream, encoding, limits)
     head = next(blocks, b"").removeprefix(b"\xef\xbb\xbf")
-    layout = find_layout(head.decode(errors="replace").split("\n"))
+    layout = find_layout(head.decode(errors="replace").split("\n", LAYOUT_LINES)[:LAYOUT_LINES])
     if layout is None:
         return Table.of(pl.DataFrame(), ())
     limits.check_shape(0, layout.width)
@@ -61,14 +62,15 @@ def _blocks(stream: IO[bytes], encoding: str, limits: Limits) -> Iterator[bytes]
     if encoding not in ("ascii", "utf_8") or b"\n" not in start:
         source = io.TextIOWrapper(stream, encoding, errors="replace")
     size = FIRST_BLOCK
-    while chunk := source.read(size) + source.readline(limits.line_bytes + 1):
-        block = chunk.encode() if isinstance(chunk, str) else chunk
-        if b"\0" in block:
-            raise Rejected(Problem(NOT_TEXT))
-        _check_line_lengths(block, limits.line_bytes)
-        limits.check_unpacked(stream.tell())
-        yield block
-        size = BLOCK
+    with source:
+        while chunk := source.read(size) + source.readline(limits.line_bytes + 1):
+            block = chunk.encode() if isinstance(chunk, str) else chunk
+            if b"\0" in block:
+                raise Rejected(Problem(NOT_TEXT))
+            _check_line_lengths(block, limits.line_bytes)
+            limits.check_unpacked(stream.tell())
+            yield block
+            size = BLOCK
 
 
 def _check_line_lengths(block: bytes, limit: int) -> None:
@@ -97,7 +99,7 @@ def _numeric_schema(layout: Layout) -> Schema:
 def _read_clean(block: bytes, layout: Layout, schemas: Sequence[Schema]) -> pl.DataFrame | None:
     """One row for each line; None where the block needs more care than that."""
     spaced = layout.separator == SPACES
-    has_comments = b"#" in block and re.search(rb"(?m)^[ \t]*#", block)
+    has_comments = (b"#" in block or b"`" in block) and re.search(rb"\n[ \t]*[#`]", b"\n" + block)
     has_annotations = b"=" in block and b"(" in block
     has_padded_quotes = b'"' in block and not spaced and b' "' in block
     if has_comments or has_annotations or has_padded_quotes or (spaced and (b"\t" in block or b"[" in block)):

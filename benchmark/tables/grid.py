@@ -28,7 +28,7 @@ HEADING = re.compile(
 SUMMARY = re.compile(r"((grand )?totals?|mean|average|avg|median|std|overall|summary):?")
 # These may as well be somebody's name, so they count only below one of the above.
 LESSER_SUMMARY = re.compile(r"(sum|min|max|count):?")
-LIST = re.compile(r"[\w.]{0,20}[\[(]+\s*[-\d.][-+\d.e]*[,\s]+[-\d.]")
+LIST = re.compile(r"([\w.]{1,20}\()?\[+\s*[-\d.][-+\d.e]*[,\s]+[-\d.]")
 NUMBER = re.compile(
     OPENING + r"*(?:[-+\N{MINUS SIGN}]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|-?inf|nan|fail)"
     r"(?:[\])].*)?",

@@ -11,8 +11,8 @@ from benchmark.tables.grid import SAMPLE_ROWS, Row, find_start, is_heading, is_n
 from benchmark.tables.problems import Problem, Rejected, quoted
 
 SPACES = " "
-# Not an id such as `#12`, nor a spreadsheet's `#N/A` or `#DIV/0!`.
-COMMENT = re.compile(r"\s*#(?!\d|N/A|[A-Z/0]+[!?])")
+# A remark or a Markdown fence; not an id such as `#12`, nor a spreadsheet's `#N/A` or `#DIV/0!`.
+COMMENT = re.compile(r"^[ \t]*(#(?!\d|N/A|[A-Z/0]+[!?])|```).*", re.MULTILINE)
 DECIMAL_COMMA = re.compile(r"-?\d+,\d+(?:[eE][-+]?\d+)?")
 QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|""){0,2000}"')
 PADDED_BRACKET = re.compile(r"(?<=\[) +|(?<=\d|\.) +(?=\])")
@@ -38,7 +38,7 @@ def split_rows(lines: Sequence[str], separator: str, *, first_line: int = 1) -> 
     """The line number and the cells of each row that is neither blank nor a comment."""
 
     def cleaned(line: str) -> str:
-        if "#" in line and COMMENT.match(line):
+        if COMMENT.match(line):
             return ""
         if "(" in line or "[" in line:
             line = PADDED_BRACKET.sub("", re.sub(ANNOTATION, "", line))

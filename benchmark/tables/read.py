@@ -102,7 +102,7 @@ def _read_by_format(stream: IO[bytes], request: _Request) -> Table:
     if start.startswith(b"\x93NUMPY"):
         return arrays.from_arrays({"": arrays.load_npy(stream, limits)}, limits)
     if start.startswith(MAT):
-        return arrays.read_mat(stream, limits)
+        return arrays.read_mat(_whole(stream, limits), limits)
     if start.startswith(PARQUET):
         return arrays.read_parquet(stream, limits)
 

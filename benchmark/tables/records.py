@@ -19,12 +19,13 @@ from benchmark.tables.table import Span, Table
 # Objects become tuples of pairs, so that a repeated key is seen; numbers stay as they were written.
 DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, parse_float=str, parse_constant=str)
 FOLD = re.compile(r"(fold|split)[_ -]?\d+", re.IGNORECASE)
-GAP = re.compile(r"\s*")
+# Space, remarks and Markdown fences around the values.
+GAP = re.compile(r"(?:\s+|(?:#|//|```).*)*+")
 
 
 def is_json(start: str) -> bool:
     """A line such as `[3.2]` is a printed array rather than JSON, unless it is the only line."""
-    first, _, rest = start.lstrip().partition("\n")
+    first, _, rest = GAP.sub("", start, count=1).partition("\n")
     if not first.startswith("["):
         return first.startswith("{")
     if re.match(r'\[\s*["{]', first):

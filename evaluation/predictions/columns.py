@@ -56,10 +56,16 @@ class Column:
     def is_numeric(self) -> bool:
         return 2 * sum(map(is_number, self._texts)) > len(self.sample)
 
+    @property
+    def is_text(self) -> bool:
+        return bool(self._texts) and not self.is_numeric
+
     @cached_property
     def is_whole(self) -> bool:
+        if not self.is_numeric:
+            return False
         numbers = to_numbers(self.sample).drop_nulls()
-        return self.is_numeric and (numbers == numbers.floor()).all()
+        return (numbers == numbers.floor()).all()
 
     @property
     def is_varied(self) -> bool:
@@ -79,7 +85,8 @@ class Column:
 
     @property
     def is_named_id(self) -> bool:
-        return bool(self.words & ID_WORDS) and self.words <= ID_WORDS | INDEX_WORDS
+        is_side = self.heading.endswith(("1", "2"))
+        return bool(self.words & ID_WORDS) and self.words <= ID_WORDS | INDEX_WORDS and not is_side
 
     @cached_property
     def is_index(self) -> bool:

@@ -45,21 +45,26 @@ def find_keys(table: Table, columns: Sequence[Column], trials: Trials) -> Keys:
     ids, images = _indexes[trials]
     if table.frame.width == 1:
         return Keys(None, by_position=True)
-    usable = [column for column in columns if not column.is_answer and column.name not in ("fold", "role")]
-    texts = [column for column in usable if not column.is_numeric and column.sample.count()][
-        :MOST_KEY_COLUMNS
+    usable = [column for column in columns if column.name not in ("fold", "role")]
+    texts = [column for column in usable if column.is_text][:MOST_KEY_COLUMNS]
+    numbers = [
+        column for column in usable if column.is_numeric and not column.is_answer and not column.is_truth
     ]
-    named = [column for column in usable if column.is_named_id and column.is_numeric]
+    named = [column for column in numbers if column.is_named_id]
 
     keys = _by_id(table, [column for column in texts + named if column.name not in images.columns], ids)
-    numbers = [column for column in usable[:MOST_KEY_COLUMNS] if column.is_numeric] if keys is None else []
-    sides = _image_columns(columns, texts, numbers, images)
+    sides = _image_columns(columns, texts, [] if keys else numbers[:MOST_KEY_COLUMNS], images)
     if keys and sides:
         return _confirmed_by_images(table, keys, sides, images)
     if sides:
         found, copies = images.find(_frame(sides), fold_numbers(columns))
         return Keys(found, sides, copies=copies)
-    return keys or _by_number(texts, named + [column for column in usable[:2] if column.is_index], ids)
+    if keys:
+        return keys
+    # In a matrix, whole numbers further right are scores.
+    front = columns[:1] if len(columns) > 4 else columns
+    serials = [c for c in numbers if c.is_named_id or (c in front and c.is_whole and c.is_varied)]
+    return _by_number(table, texts, serials, ids)
 
 
 def fold_numbers(columns: Sequence[Column]) -> pl.Series | None:
@@ -76,7 +81,7 @@ def _frame(columns: Sequence[Column]) -> pl.DataFrame:
 
 
 def _by_id(table: Table, candidates: Sequence[Column], ids: Names) -> Keys | None:
-    candidates = [column for column in candidates if ids.are_numerals or not _counts_rows(column)]
+    candidates = [column for column in candidates if not _counts_rows(column) or ids.are_numerals]
     for column in candidates:
         if column.name == "id" and ids.share(column.sample):
             return Keys(ids.find(column.cells), [column])
@@ -111,7 +116,7 @@ def _image_columns(
         candidates = [
             column
             for column in numbers
-            if column.is_whole and not column.is_truth and (len(images.columns) == 2 or column.is_named_id)
+            if column.is_whole and (len(images.columns) == 2 or column.is_named_id)
         ]
     shares = {
         sides: images.share(pl.DataFrame([column.sample for column in sides]))
@@ -139,7 +144,7 @@ def _confirmed_by_images(table: Table, keys: Keys, sides: Sequence[Column], imag
     return replace(keys, columns=[*keys.columns, *sides])
 
 
-def _by_number(texts: Sequence[Column], serials: Sequence[Column], ids: Names) -> Keys:
+def _by_number(table: Table, texts: Sequence[Column], serials: Sequence[Column], ids: Names) -> Keys:
     """No name is known. A file falls back on its order only if it has none that is unknown, either."""
     strange = [column for column in texts if column.is_varied and not column.is_truth]
     strange += [column for column in serials if not ids.are_numerals and not _counts_rows(column)]
@@ -148,7 +153,8 @@ def _by_number(texts: Sequence[Column], serials: Sequence[Column], ids: Names) -
     if not serials:
         return Keys(None, by_position=True)
     if ids.are_numerals:
-        return Keys(ids.find(serials[0].cells), serials[:1])
+        known = [column for column in serials if ids.share(column.sample) == 1]
+        return _by_id(table, known, ids) or Keys(ids.find(serials[-1].cells), serials[-1:])
 
     orders = [numbers - numbers.min() for numbers in (to_integers(column.cells) for column in serials)]
     if any(not order.equals(orders[0]) for order in orders):

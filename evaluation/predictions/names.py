@@ -67,7 +67,9 @@ class Names:
 
     def _plain(self, names: pl.Series) -> pl.Series:
         """In small letters, with forward slashes, no extension, today's beginning, and `007` as 7."""
-        text = to_integers(names).cast(pl.String).fill_null(names.cast(pl.String))
+        text = names.cast(pl.String)
+        if text.str.contains(r"^[-+0-9]|[(\[]").any():
+            text = to_integers(names).cast(pl.String).fill_null(text)
         text = text.str.replace(WRAPPED, "$1").str.to_lowercase().str.replace(EXTENSION, "")
         text = "/" + text.str.replace_all(r"[\\/]+", "/").str.strip_prefix("/")
         if self.aliases:

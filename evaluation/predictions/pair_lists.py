@@ -1,17 +1,24 @@
 """The lines of an LFW or QLFW list with a score appended."""
 
+import re
+from collections.abc import Sequence
+
 import polars as pl
 
 from benchmark.tables.table import Table
 
 # `4`, or QLFW's `2_gb_2.jpg`.
-IMAGE_NUMBER = r"^(\d+)(?:\.0)?(_[a-z0-9]{2}_\d(?:\.\w+)?)?$"
+IMAGE_NUMBER = r"^([0-9]+)(?:\.0)?(_[a-z0-9]{2}_[0-9](?:\.[A-Za-z]+)?)?$"
 
 
 def with_image_names(table: Table) -> Table:
     """Rows of `person 1 4` and `person 1 other 2` as two image names. Other tables stay as they are."""
     frame = table.frame
-    if frame.width < 5 or frame.dtypes[0] != pl.String or not _are_list_lines(frame.head(20).cast(pl.String)):
+    if (
+        frame.width < 5
+        or frame.dtypes[0] != pl.String
+        or not all(map(_is_list_line, frame.head(20).iter_rows()))
+    ):
         return table
     cells = [pl.col(name).cast(pl.String) for name in frame.columns]
     is_match = cells[2].str.contains(IMAGE_NUMBER)
@@ -27,9 +34,9 @@ def with_image_names(table: Table) -> Table:
     return Table.of(columns, ("image_a", "image_b", *headings), *table.spans).noting(*table.notes)
 
 
-def _are_list_lines(head: pl.DataFrame) -> bool:
-    person, number, third, fourth = (column.str.contains(IMAGE_NUMBER) for column in head[:, :4])
-    return not person.any() and number.all() and (third | fourth).all()
+def _is_list_line(row: Sequence[object]) -> bool:
+    person, number, third, fourth = (re.match(IMAGE_NUMBER, str(cell)) for cell in row[:4])
+    return bool(not person and number and (third or fourth))
 
 
 def _image(person: pl.Expr, number: pl.Expr) -> pl.Expr:

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import polars as pl
 
 from benchmark.datasets.truth import Trials, Truth
-from benchmark.tables.cells import to_numbers
+from benchmark.tables.grid import is_number
 from benchmark.tables.problems import Problem, Rejected
 from benchmark.tables.read import read_table
 from benchmark.tables.table import Table
@@ -69,8 +69,9 @@ def score_file(
 
 def _has_numerals_as_text(trials: Trials) -> bool:
     """Whether names such as `007` would change if they were read as numbers."""
-    head = trials.table.head(100)
-    return any(column.dtype == pl.String and to_numbers(column).count() for column in head)
+    return any(
+        isinstance(cell, str) and is_number(cell) for row in trials.table.head(20).rows() for cell in row
+    )
 
 
 def _guess(table: Table, trials: Trials, options: Options, siblings: Siblings) -> list[Problem]:

@@ -13,7 +13,7 @@ from benchmark.tables.cells import to_booleans, to_integers, to_numbers
         (["1,234", "987"], [None, 987]),
         (["1,234", "0.5"], [None, 0.5]),
         (["1.234", "987,5"], [1.234, None]),
-        (["[1, 2]", "3 4", "85%", "sqrt(4)"], [None] * 4),
+        (["[1, 2]", "3 4", "85%", "sqrt(4)", "(0.5)"], [None] * 5),
     ],
 )
 def test_numbers(cells, numbers):

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
+from scipy.io import savemat
 
 from benchmark.tables.limits import Limits
 from benchmark.tables.problems import Rejected
@@ -162,6 +163,11 @@ def test_what_is_no_table_is_rejected_with_its_cause(content, cause, read):
     [
         ("1\n" * 99, {"upload_bytes": 100}, "larger than"),
         (gzip.compress(b"1\n" * 999), {"unpacked_bytes": 1000}, "unpacks to more"),
+        (
+            written(lambda file: savemat(file, {"x": np.ones(999)}, do_compression=True)),
+            {"unpacked_bytes": 1000},
+            "unpacks to more",
+        ),
         ("1\n" * 11, {"rows": 10}, "more than 10 rows"),
         (written(np.save, np.ones(11)), {"rows": 10}, "more than 10 rows"),
         (written(pl.DataFrame({"a": range(11)}).write_parquet), {"rows": 10}, "more than 10 rows"),
@@ -176,3 +182,11 @@ def test_what_is_no_table_is_rejected_with_its_cause(content, cause, read):
 def test_each_limit_holds(content, limit, cause, read):
     with pytest.raises(Rejected, match=cause):
         read(content, replace(LIMITS, **limit))
+
+
+def test_a_mat_file_that_crashes_scipy_is_rejected(read):
+    content = bytearray(written(savemat, {"x": np.ones(9)}))
+    # The type of the array's values, which scipy takes for an index without a check.
+    content[176] = 0
+    with pytest.raises(Rejected, match="damaged"):
+        read(bytes(content))

@@ -1,5 +1,7 @@
 """Small synthetic protocols, and a way to read any content as a prediction file."""
 
+import random
+
 import numpy as np
 import polars as pl
 import pytest
@@ -73,3 +75,48 @@ def refusal(read):
         return str(caught.value)
 
     return refusal
+
+
+SPLINTERS = [
+    b"\n",
+    b",",
+    b'"',
+    b";",
+    b" ",
+    b"\0",
+    b"\xff",
+    b"[",
+    b"{",
+    b"}",
+    b"#",
+    b"nan",
+    b"FAIL",
+    b"1e999",
+    b"-",
+    b"\r",
+]
+
+
+def mutated(content, chance):
+    data = bytearray(content.encode() if isinstance(content, str) else content)
+    for _ in range(chance.choice([1, 1, 2, 8])):
+        start = chance.randrange(min(len(data), chance.choice([30, 200, len(data)])) + 1)
+        end = start + chance.choice([0, 1, 1, 4, 40, len(data)])
+        data[start:end] = chance.choice([b"", chance.randbytes(1), data[start:end] * 2, *SPLINTERS])
+    return bytes(data)
+
+
+@pytest.fixture
+def survives_damage(read, request):
+    """Seeded damage to a valid file gives one answer for each trial, or a rejection that says something."""
+
+    def survives_damage(content, truth, *, times):
+        chance = random.Random(request.node.name)
+        for _ in range(times):
+            try:
+                outcome = len(read(mutated(content, chance), truth).values) == truth.table.height
+            except Rejected as rejection:
+                outcome = 0 < len(str(rejection)) < 2000
+            assert outcome
+
+    return survives_damage

@@ -3,9 +3,7 @@
 import gzip
 import io
 import json
-import random
 import zipfile
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -13,8 +11,6 @@ import polars as pl
 import pytest
 import xlsxwriter
 from scipy.io import savemat
-
-from benchmark.tables.problems import Rejected
 
 
 def lines(template, frame, header="", end="\n"):
@@ -101,6 +97,7 @@ FORMS = {
     "commented header": lambda f: lines("{n} {id} {score} 7.5", f, "# n id score time").replace(
         "# n", "# row"
     ),
+    "markdown fence": lambda f: f"```csv\n{csv(f)}```\n",
     "unknown headings": lambda f: lines("{id},{score}", f, "Bild,Wert"),
     "blank rows": lambda f: "\n" + lines("{id},{score}\n\n,", f, "id,score"),
     "footer": lambda f: csv(f) + "\nMean,3.01\nWritten by my own script\n",
@@ -161,9 +158,11 @@ FORMS = {
     "json split": lambda f: f.to_json(orient="split"),
     "json columns": lambda f: json.dumps(f.to_dict("list")),
     "json wrapped": lambda f: json.dumps({"model": "x", "sizes": [1, 2], "results": f.to_dict("records")}),
+    "json rows under a name": lambda f: json.dumps({"predictions": f.values.tolist()}),
     "json by fold": lambda f: json.dumps({f"fold{n}": dict(part.values) for n, part in folds(f).items()}),
     "json list": lambda f: json.dumps(bare(f).tolist()),
     "json in utf-16": lambda f: f.to_json(orient="records").encode("utf-16"),
+    "json below a remark": lambda f: "// run 3\n" + f.to_json(orient="records"),
     "json lines": lambda f: f.to_json(orient="records", lines=True),
     "parquet": lambda f: written(polars(f).write_parquet),
     "parquet of categories and lists": lambda f: written(
@@ -239,40 +238,7 @@ def test_a_clean_file_has_no_notes(frame, read, ratings):
     assert read(csv(frame), ratings).notes == ()
 
 
-SPLINTERS = [
-    b"\n",
-    b",",
-    b'"',
-    b";",
-    b" ",
-    b"\0",
-    b"\xff",
-    b"[",
-    b"{",
-    b"}",
-    b"#",
-    b"nan",
-    b"FAIL",
-    b"1e999",
-    b"-",
-    b"\r",
-]
-
-
-def mutated(content, chance):
-    data = bytearray(content.encode() if isinstance(content, str) else content)
-    for _ in range(chance.choice([1, 1, 2, 8])):
-        start = chance.randrange(min(len(data), chance.choice([30, 200, len(data)])) + 1)
-        end = start + chance.choice([0, 1, 1, 4, 40, len(data)])
-        data[start:end] = chance.choice([b"", chance.randbytes(1), data[start:end] * 2, *SPLINTERS])
-    return bytes(data)
-
-
 @pytest.mark.parametrize("form", FORMS)
-def test_a_damaged_file_gives_answers_or_a_rejection(form, frame, read, ratings):
-    content, chance = FORMS[form](frame), random.Random(form)
-    for _ in range(8):
-        with suppress(Rejected):
-            values = read(mutated(content, chance), ratings).values
-            assert values.shape == (len(frame),)
-            assert not np.isinf(values).any()
+def test_a_damaged_file_gives_answers_or_a_rejection(form, frame, survives_damage, ratings):
+    # Each MATLAB file starts a process.
+    survives_damage(FORMS[form](frame), ratings, times=2 if form.startswith("mat") else 6)

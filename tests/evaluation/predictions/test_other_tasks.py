@@ -198,3 +198,11 @@ def test_each_sample_is_a_valid_file(protocol, sealed, request, read):
     assert len(predictions.values) == truth.table.height
     assert predictions.notes == ()
     assert f"{truth.table.height} " in reader.describe(trials)
+
+
+@pytest.mark.parametrize("protocol", ["pairs", "classes", "distributions", "probes"])
+def test_a_damaged_file_gives_answers_or_a_rejection(protocol, request, survives_damage):
+    truth = request.getfixturevalue(protocol)
+    trials = truth.trials(sealed=False)
+    sample = trials.table.join(TASKS[truth.brief.task].reader.sample(trials), on="id", maintain_order="left")
+    survives_damage(sample.write_csv(), truth, times=50)

@@ -153,6 +153,14 @@ def test_ids_that_are_numbers_are_not_row_numbers(ids, header, read):
     assert read(rows.write_csv(include_header=header), truth).values.tolist() == [0.125, 1.125, 2.125, 3.125]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    ["key,score\n3,2\n1,0\n2,1\n", ",sample,x\n0,3,2.01\n1,1,0.01\n2,2,1.01\n", "2.01 3\n0.01 1\n1.01 2\n"],
+)
+def test_integer_ids_are_found_under_any_heading(rows, read):
+    assert read(rows, numbered([1, 2, 3]), sealed=True).values.round().tolist() == [0, 1, 2]
+
+
 def test_ids_survive_a_spreadsheet_and_savetxt(read):
     rows = "id,score\n9,2\n7.000000000000000000e+00,0\n8.0,1\n"
     assert read(rows, numbered(["007", "008", "009"])).values.tolist() == [0, 1, 2]

@@ -177,7 +177,14 @@ def templates():
 
 
 @pytest.mark.parametrize(
-    ("columns", "header"), [(["id"], True), (["id"], False), ([SIDES], False), (["id", SIDES], True)]
+    ("columns", "header"),
+    [
+        (["id"], True),
+        (["id"], False),
+        ([SIDES], False),
+        (["id", SIDES], True),
+        ([pl.col("image_a").alias("id1"), pl.col("image_b").alias("id2")], True),
+    ],
 )
 def test_integer_ids_and_templates(columns, header, templates, read):
     truth, scores = templates

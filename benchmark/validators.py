@@ -1,6 +1,6 @@
 """Validators for text that users type and others see."""
 
-from django.core.validators import RegexValidator, URLValidator
+from django.core.validators import RegexValidator
 
 # Control characters and direction overrides would let a name rearrange a page or a terminal.
 plain_text = RegexValidator(
@@ -8,6 +8,5 @@ plain_text = RegexValidator(
     "Use ordinary characters, on one line.",
     inverse_match=True,
 )
-web_link = URLValidator(
-    schemes=["http", "https"], message="Enter a link that starts with http:// or https://."
-)
+# Not a URLValidator with fewer schemes, which DRF would drop from its fields.
+web_link = RegexValidator(r"(?i)^https?://", "Enter a link that starts with http:// or https://.")

@@ -18,7 +18,7 @@ from evaluation.api.submissions import SPLIT
 from evaluation.disclosure import disclose
 from evaluation.models import Setting, Split
 from evaluation.scoring.result import figures_to_json
-from leaderboard.board import PAGE_SIZE, Row, board_of, parse_query, reported_on
+from leaderboard.board import Row, board_of, parse_query, reported_on
 from leaderboard.caching import same_for_visitors
 from leaderboard.comparing import find_pair
 
@@ -120,9 +120,7 @@ def leaderboard(request: Request, /, **slugs: str) -> Response:
     return Response(
         {
             "count": board.count,
-            "next": replace_query_param(address, "page", page + 1)
-            if page * PAGE_SIZE < board.count
-            else None,
+            "next": replace_query_param(address, "page", page + 1) if board.has_next else None,
             "previous": replace_query_param(address, "page", page - 1) if page > 1 else None,
             "split": disclosure.split,
             "primary": disclosure.primary.key,

@@ -89,6 +89,7 @@ class Board:
     sort: Metric
     # Name and value of each slice that the board can be viewed by.
     slices: list[tuple[str, str]]
+    has_next: bool = False
 
     def columns_with(self, reported: list[ReportedRow]) -> list[Metric]:
         keys = {key for row in reported for key in row.figures}
@@ -124,7 +125,8 @@ def _build(disclosure: Disclosure, query: Query) -> Board:
         for metric in disclosure.metrics
         if metric in (sort, disclosure.primary) or (metric.headline and (metric.key in valued or not rows))
     ]
-    return Board(rows, found.count(), disclosure.metrics, columns, sort, slices)
+    count = found.count()
+    return Board(rows, count, disclosure.metrics, columns, sort, slices, has_next=start + len(ids) < count)
 
 
 def _choose(parameter: str, given: str, offered: dict[str, Any]) -> Any:

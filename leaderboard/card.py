@@ -1,11 +1,13 @@
 """The tables of the report card and of the comparison page that a paper bundle does not have."""
 
-from evaluation.scoring.result import Figure, Result, Slice
+from collections.abc import Sequence
+
+from evaluation.scoring.result import Figure, Fold, Result, Slice
 from evaluation.scoring.task import Metric, Task
 from leaderboard.comparing import Pair
-from leaderboard.exports.sheets import _difference as difference_cells
-from leaderboard.exports.table import Cell, Measure, Sheet
-from leaderboard.plots.slices import words
+from leaderboard.exports.sheets import difference_cells
+from leaderboard.exports.table import Cell, Measure, Sheet, measures
+from leaderboard.plots.contents import metrics_in, slices_of, slicings, words
 
 
 def worst_slices(result: Result, metric: Metric) -> Sheet | None:
@@ -22,6 +24,29 @@ def worst_slices(result: Result, metric: Metric) -> Sheet | None:
     return (
         Sheet("Where it does worst", ["Sliced by", "Worst slice", "Trials", metric], rows) if rows else None
     )
+
+
+def parts(result: Result, primary: Metric) -> list[Sheet]:
+    """One table for each way of slicing, and one of the folds."""
+
+    def sheet(kind: str, rows: Sequence[tuple[str, Slice | Fold, list[int]]], counted: list[str]) -> Sheet:
+        metrics = metrics_in(result.task, (part for _, part, _ in rows), primary.key)
+        columns: list[str | Metric] = [kind.capitalize(), "Trials", *map(str.capitalize, counted), *metrics]
+        cells: list[list[Cell]] = [
+            [label, part.trials, *counts, *measures(metrics, part.metrics, contest=None)]
+            for label, part, counts in rows
+        ]
+        return Sheet(f"By {kind}", columns, cells)
+
+    sheets = []
+    for by in slicings(result):
+        slices = slices_of(result, by)
+        counted = sorted(slices[0].counts, key=lambda name: name == "failures")
+        rows = [(part.value, part, [part.counts[name] for name in counted]) for part in slices]
+        sheets.append(sheet(words(by), rows, counted))
+    if result.folds:
+        sheets.append(sheet("fold", [(str(fold.fold), fold, []) for fold in result.folds], []))
+    return sheets
 
 
 def conventions(result: Result, task: Task) -> Sheet | None:

@@ -22,11 +22,10 @@ from leaderboard.board import COMPARED_ROWS, PAGE_SIZE, board_of, leader_of, par
 from leaderboard.caching import remember, same_for_visitors
 from leaderboard.comparing import find_pair
 from leaderboard.exports.formats import FORMATS
-from leaderboard.exports.sheets import Sheets
 from leaderboard.figures import board_plots
 from leaderboard.panels.registry import sheets_of
-from leaderboard.plots.registry import Entry, overlays_for, plots_for
-from leaderboard.viewing import context_of, find_submission
+from leaderboard.plots.registry import overlays_for, plots_for
+from leaderboard.viewing import find_submission
 
 HOME_PROTOCOLS = 4
 
@@ -100,13 +99,7 @@ def submission(request: HttpRequest, id: UUID) -> HttpResponse:
         rank = disclosure.rank_of(found)
         sheets = [
             card.worst_slices(result, disclosure.primary),
-            *(
-                s
-                for n, s in Sheets(context_of(disclosure), [Entry(found.name, result)], (), printed=True)
-                .by_name()
-                .items()
-                if n.startswith(("folds", "slices"))
-            ),
+            *card.parts(result, disclosure.primary),
             card.conventions(result, disclosure.task),
             card.worst_trials(result),
         ]

@@ -1,5 +1,7 @@
 """Datasets, users and submissions for tests that run the server in their own process."""
 
+import hashlib
+
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
@@ -38,7 +40,9 @@ class World:
 
     def load(self, demo, *, organiser=None, sealed=None, **choices):
         """Imports a synthetic dataset, and gives its first protocol."""
-        dataset = Dataset.objects.filter(slug=demo.slug).first() or Dataset(slug=demo.slug, kind=demo.kind)
+        # A fixed key, so that a sealed dataset's split is the same in every run.
+        new = Dataset(slug=demo.slug, kind=demo.kind, key=hashlib.md5(demo.slug.encode()).hexdigest())
+        dataset = Dataset.objects.filter(slug=demo.slug).first() or new
         sealed = demo.sealed if sealed is None else sealed
         choices = Choices(demo.options.task, demo.options.scale, sealed, **choices)
         import_dataset(dataset, demo.paths, choices, actor=organiser)

@@ -1,17 +1,18 @@
 """The arguments of the commands that read a dataset's own files."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from benchmark.datasets.registry import KINDS, read_dataset
+from benchmark.datasets.registry import KINDS, TABLE_TASKS, read_dataset
 
 if TYPE_CHECKING:
     from benchmark.datasets.spec import DatasetSpec, ProtocolSpec
+    from benchmark.datasets.truth import Trials, Truth
 
-TABLE_TASKS = ("regression", "classification", "verification")
 EXISTING = click.Path(exists=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 Command = Callable[..., Any]
@@ -38,10 +39,16 @@ def read_protocol(
 ) -> tuple["DatasetSpec", "ProtocolSpec"]:
     from benchmark.datasets.spec import ImportOptions
 
-    dataset = read_dataset(kind, [path], ImportOptions(task, scale))
+    dataset = read_dataset(kind, [path], ImportOptions(task, scale, wanted=(protocol,) if protocol else ()))
     found = {part.slug: part for part in dataset.protocols}
     wanted = protocol or dataset.default
     if wanted not in found:
         cause = f"These files hold no protocol `{wanted}`." if wanted else "Name a protocol with --protocol."
         raise click.UsageError(f"{cause} They hold {', '.join(found)}.")
     return dataset, found[wanted]
+
+
+def siblings_of(dataset: "DatasetSpec", truth: "Truth") -> dict[str, Callable[[], "Trials"]]:
+    """The other protocols' trials, by which a rejection can say whose file it is."""
+    others = (other for other in dataset.protocols if other.truth is not truth)
+    return {other.slug: partial(other.truth.trials, sealed=False) for other in others}

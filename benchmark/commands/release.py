@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 def command(kit: str, images: Path, out: Path) -> None:
     """Write the participants' package of a sealed dataset.
 
-    KIT is the zip from the dataset's organiser page, and IMAGES the folder of your own images. The package
-    has each protocol's lists, and the images under their issued names with nothing but their pixels.
+    KIT is the zip from the dataset's organiser page or, on the server's machine, the dataset's slug.
+    IMAGES is the folder of your own images. The package has each protocol's lists, and
+    the images under their issued names with nothing but their pixels.
 
     \b
     Example:
@@ -40,7 +41,18 @@ def command(kit: str, images: Path, out: Path) -> None:
 def _open_kit(argument: str) -> "Kit":
     from benchmark.sealing.kit import Kit
 
-    if not Path(argument).is_file():
-        raise click.BadParameter(f"There is no file {argument}.", param_hint="KIT")
-    with Path(argument).open("rb") as file:
-        return Kit.unpack(file, name=argument)
+    if Path(argument).is_file():
+        with Path(argument).open("rb") as file:
+            return Kit.unpack(file, name=argument)
+    from benchmark.config.startup import start_and_migrate
+
+    start_and_migrate()
+    from django.core.files.storage import default_storage
+
+    from benchmark.models import Dataset
+
+    dataset = Dataset.objects.filter(slug=argument).exclude(kit_file="").first()
+    if dataset is None:
+        raise click.BadParameter(f"There is no file, and no sealed dataset, {argument}.", param_hint="KIT")
+    with default_storage.open(dataset.kit_file) as stored:
+        return Kit.unpack(stored, name=argument)

@@ -20,6 +20,7 @@ KINDS = {
     "ijb": "benchmark.datasets.ijb",
     "table": "benchmark.datasets.table.protocol",
 }
+TABLE_TASKS = ("regression", "classification", "verification")
 
 
 def read_dataset(kind: str, paths: Sequence[Path], options: "ImportOptions") -> "DatasetSpec":

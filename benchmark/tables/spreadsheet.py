@@ -1,17 +1,20 @@
-"""CSV that a spreadsheet can open without running any of it."""
+"""CSV in which a spreadsheet finds no formula."""
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 
-
-def inert(cell: object) -> object:
-    """Text that would start a formula gets a leading apostrophe. Numbers stay numbers."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+FORMULA = re.compile(r"[\t\r]|\s*(?![+-]\d+(\.\d+)?\Z)[=+@-]")
 
 
-def to_csv(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    # Quoting all text keeps a semicolon in a name from starting a cell where that is the separator.
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(inert, row) for row in rows)
-    return text.getvalue()
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    file = io.StringIO()
+    csv.writer(file).writerows(map(_inert, row) for row in rows)
+    text = file.getvalue()
+    # Excel reads UTF-8 only after a byte order mark.
+    return text if text.isascii() else "\N{BYTE ORDER MARK}" + text
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell

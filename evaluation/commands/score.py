@@ -1,11 +1,10 @@
 import json
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from benchmark.commands.files import KINDS_EPILOG, protocol_arguments, read_protocol
+from benchmark.commands.files import KINDS_EPILOG, protocol_arguments, read_protocol, siblings_of
 from evaluation.commands.terminal import file_argument, file_options, polarity, print_result
 
 
@@ -27,11 +26,7 @@ def command(
 
     options = Options(column, polarity(distance=distance, similarity=similarity))
     dataset, protocol = read_protocol(**source)
-    siblings = {
-        other.slug: partial(other.truth.trials, sealed=False)
-        for other in dataset.protocols
-        if other is not protocol
-    }
+    siblings = siblings_of(dataset, protocol.truth)
     result = score_file(file, protocol.truth, name=file.name, options=options, siblings=siblings)
     if as_json:
         click.echo(json.dumps(result.to_json()))

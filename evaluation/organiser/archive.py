@@ -11,7 +11,7 @@ from django.utils.text import get_valid_filename
 
 from benchmark.accounts.models import User
 from benchmark.models import Dataset
-from benchmark.tables.spreadsheet import to_csv
+from benchmark.tables.spreadsheet import csv_text
 from evaluation.answers import splits_of
 from evaluation.disclosure import Disclosure, disclose
 
@@ -97,10 +97,10 @@ def write_archive(dataset: Dataset, organiser: User, file: IO[bytes]) -> None:
                 shutil.copyfileobj(source, target)
 
         log = dataset.audit_log.values_list("created_at", "actor", "action")
-        archive.writestr("people.csv", to_csv(people(dataset, organiser)))
-        archive.writestr("submissions.csv", to_csv(submissions(dataset)))
-        archive.writestr("figures.csv", to_csv(figures(dataset, organiser)))
-        archive.writestr("audit-log.csv", to_csv([("time", "actor", "action"), *log]))
+        archive.writestr("people.csv", csv_text(people(dataset, organiser)))
+        archive.writestr("submissions.csv", csv_text(submissions(dataset)))
+        archive.writestr("figures.csv", csv_text(figures(dataset, organiser)))
+        archive.writestr("audit-log.csv", csv_text([("time", "actor", "action"), *log]))
         for protocol in dataset.protocols.select_related("truth"):
             copy(protocol.truth.truth_file, f"{protocol.slug}/truth.parquet")
             copy(protocol.truth.trials_file, f"{protocol.slug}/trials.csv")

@@ -62,7 +62,9 @@ def create(request: SignedInRequest) -> HttpResponse:
     if not request.user.is_organiser:
         raise Refused("Only organisers can create datasets. Ask the server's operator.")
     form = NewDatasetForm(
-        request.POST or None, request.FILES or None, instance=Dataset(visibility=Visibility.DRAFT)
+        request.POST or None,
+        request.FILES or None,
+        instance=Dataset(kind="table", visibility=Visibility.DRAFT),
     )
     if form.is_valid() and _imported(request, form.instance, form):
         return redirect("organise", form.instance.slug)

@@ -14,7 +14,7 @@ from benchmark.forms import cleaned
 from benchmark.models import Dataset
 from benchmark.refusals import Refused
 from benchmark.tables.problems import Rejected
-from benchmark.tables.spreadsheet import to_csv
+from benchmark.tables.spreadsheet import csv_text
 from evaluation.answers import splits_of
 from evaluation.disclosure import primary_figures
 from evaluation.models import Submission
@@ -81,7 +81,7 @@ def roster(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
                 )
                 for person in enrol(dataset, names, request.user)
             ]
-            return _csv(to_csv([("username", "password", "account"), *rows]), f"{dataset.slug}-logins.csv")
+            return _csv(csv_text([("username", "password", "account"), *rows]), f"{dataset.slug}-logins.csv")
     intro = "Everyone on it is entered and approved. You get the new accounts' passwords as a download, once."
     return form_page(request, dataset, form, "Enter a roster", intro)
 
@@ -89,7 +89,7 @@ def roster(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
 @organiser_view
 def people(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
     dataset.log(request.user, "Exported the results per person")
-    return _csv(to_csv(archive.people(dataset, request.user)), f"{dataset.slug}-people.csv")
+    return _csv(csv_text(archive.people(dataset, request.user)), f"{dataset.slug}-people.csv")
 
 
 @organiser_view

@@ -13,9 +13,8 @@ from django.db.models import Model
 from django.utils import timezone
 
 from benchmark.accounts.models import Team
-from benchmark.commands.files import TABLE_TASKS
 from benchmark.datasets.curves import read_roc
-from benchmark.datasets.registry import KINDS
+from benchmark.datasets.registry import KINDS, TABLE_TASKS
 from benchmark.models import Dataset, Protocol, ReportedResult
 from benchmark.tables.problems import Rejected
 from evaluation.importing import Choices
@@ -58,7 +57,7 @@ class CorrectionForm(forms.Form):
 
 
 class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):  # type: ignore[misc]
-    kind = forms.ChoiceField(choices=[(kind, kind) for kind in KINDS], initial="table")
+    kind = forms.ChoiceField(choices=[(kind, kind) for kind in KINDS])
     task = forms.ChoiceField(
         choices=[("", "As the kind says"), *((task, task) for task in TABLE_TASKS)],
         required=False,

@@ -1,13 +1,18 @@
 import hashlib
 import json
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from benchmark.commands.files import EXISTING_FILE, KINDS_EPILOG, protocol_arguments, read_protocol
+from benchmark.commands.files import (
+    EXISTING_FILE,
+    KINDS_EPILOG,
+    protocol_arguments,
+    read_protocol,
+    siblings_of,
+)
 from benchmark.tables.problems import Rejected
 from evaluation.commands.terminal import file_options, polarity, print_notes
 
@@ -109,8 +114,7 @@ def _read(
     """Rejects with the problems of all files at once, each under its file's name."""
     from evaluation.scoring.files import read_file
 
-    others = (other for other in dataset.protocols if other.truth is not truth)
-    siblings = {other.slug: partial(other.truth.trials, sealed=False) for other in others}
+    siblings = siblings_of(dataset, truth)
     answers, problems = [], []
     for file in files:
         try:

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from benchmark.tables.spreadsheet import csv_text
 from evaluation.scoring.task import Metric
 from leaderboard.exports import latex, markdown
-from leaderboard.exports.spreadsheet import csv_text
 from leaderboard.exports.table import Cell, Measure, PValue, Sheet
 
 

@@ -113,7 +113,7 @@ class Sheets:
             [name, metric, *cells]
             for name, comparison in self._rivals()
             for metric in self._held(entry.result for entry in self.entries)
-            if (cells := _difference(metric, comparison.metrics.get(metric.key)))
+            if (cells := difference_cells(metric, comparison.metrics.get(metric.key)))
             and (metric.headline or metric == self.primary or not self.printed)
         ]
         title = f"{self.entries[0].name} minus each other method, on the same trials"
@@ -128,7 +128,7 @@ class Sheets:
             for metric in (
                 [self.primary] if self.printed else self._held(entry.result for entry in self.entries)
             )
-            if (cells := _difference(metric, part.metrics.get(metric.key)))
+            if (cells := difference_cells(metric, part.metrics.get(metric.key)))
         ]
         title = f"{self.entries[0].name} minus each other method, by slice"
         note = "The p-values are two-sided, with Holm's correction over the slices; the intervals have none."
@@ -139,7 +139,7 @@ def _counts(part: Fold | Slice) -> dict[str, int]:
     return dict(part.counts) if isinstance(part, Slice) else {}
 
 
-def _difference(metric: Metric, difference: Difference | None) -> list[Cell]:
+def difference_cells(metric: Metric, difference: Difference | None) -> list[Cell]:
     if difference is None or difference.difference is None:
         return []
     figure = Figure(difference.difference, ci=difference.ci)

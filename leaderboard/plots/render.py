@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import matplotlib.style
 
+from benchmark.tables.spreadsheet import csv_text
 from evaluation.scoring.result import Series
 from evaluation.scoring.task import Metric
-from leaderboard.exports.spreadsheet import csv_text
 from leaderboard.plots.canvas import Canvas
 from leaderboard.plots.plot import Entry, Plot, Trace
 from leaderboard.plots.progress import draw_progress

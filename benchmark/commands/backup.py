@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import click
+
+from benchmark.backups import back_up
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def command(file: Path) -> None:
+    """Write the home to one zip file, while the server runs or not.
+
+    The file holds every label and the secret key. Keep it as safe as the home.
+
+    \b
+    Example:
+      facebench backup facebench-backup.zip
+    """
+    back_up(file)
+    click.echo(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")

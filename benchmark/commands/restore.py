@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import click
+
+from benchmark.backups import restore
+from benchmark.config.home import home
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def command(file: Path) -> None:
+    """Unpack a backup into an empty home.
+
+    \b
+    Example:
+      FACEBENCH_HOME=restored facebench restore facebench-backup.zip
+    """
+    restore(file)
+    click.echo(f"Restored to {home()}. Start it with `facebench serve`.")

@@ -1,0 +1,127 @@
+import polars as pl
+import pytest
+
+from benchmark.models import Dataset, TruthVersion
+from benchmark.tables.problems import Rejected
+from evaluation.demo import datasets
+from evaluation.jobs.evaluate import work
+from evaluation.models import Submission
+from tests.world import drain, fresh
+
+
+@pytest.fixture
+def demo(world):
+    return datasets.write_table(world.folder, subjects=60)
+
+
+def rewrite(demo, change):
+    change(pl.read_csv(demo.paths[0])).write_csv(demo.paths[0])
+
+
+def reverse_labels(table):
+    return table.with_columns(label=11 - pl.col("label"))
+
+
+def figure(world, protocol, metric="pc"):
+    return [row["metrics"][metric]["value"] for row in world.board(protocol)["results"]]
+
+
+@pytest.mark.parametrize("sealed", [True, False])
+def test_same_files_again_change_nothing(world, demo, sealed):
+    protocol = world.load(demo, sealed=sealed)
+    before = (
+        list(TruthVersion.objects.values()),
+        list(Dataset.objects.values()),
+        vars(fresh(protocol))["revision"],
+    )
+    world.load(demo, sealed=sealed)
+    assert (
+        list(TruthVersion.objects.values()),
+        list(Dataset.objects.values()),
+        fresh(protocol).revision,
+    ) == before
+    assert protocol.dataset.audit_log.count() == 1
+
+
+def test_bad_list_names_file_and_line_and_imports_nothing(world):
+    demo = datasets.write_lfw(world.folder, folds=2, pairs=5)
+    broken = demo.paths[0] / "pairsDevTest.txt"
+    lines = broken.read_text().splitlines()
+    broken.write_text("\n".join([*lines[:3], "what is this", *lines[4:]]))
+    with pytest.raises(Rejected, match=r"pairsDevTest\.txt, line 4"):
+        world.load(demo)
+    assert not Dataset.objects.exists()
+
+
+def test_own_table_is_sealed_and_by_approval(world, demo):
+    protocol = world.load(demo)
+    assert (protocol.sealed, protocol.dataset.needs_approval) == (True, True)
+    assert protocol.truth.audit["flagged"] is False
+
+
+def test_sealed_dataset_is_not_opened_by_a_second_import(world, demo):
+    world.load(demo)
+    with pytest.raises(Rejected, match="was imported sealed"):
+        world.load(demo, sealed=False)
+
+
+def test_primary_metric_must_be_one_that_the_truth_supports(world, demo):
+    with pytest.raises(Rejected, match="Choose from pc"):
+        world.load(demo, primary="auc")
+
+
+@pytest.mark.parametrize("sealed", [True, False])
+def test_correction_rescores_in_place_and_switches_when_all_are_done(world, demo, sealed):
+    protocol = world.load(demo, sealed=sealed)
+    submissions = [
+        world.score(team, protocol, skill=skill) for team, skill in (("strong", 0.9), ("weak", 0.1))
+    ]
+    before = figure(world, protocol)
+    rewrite(demo, lambda table: reverse_labels(table).reverse())
+    world.load(demo, sealed=sealed)
+    assert work("small")
+    assert figure(world, protocol) == before
+    drain()
+    assert figure(world, protocol) == pytest.approx([-value for value in reversed(before)])
+    assert list(Submission.objects.order_by("created_at").values_list("id", "created_at", "status")) == [
+        (submission.id, submission.created_at, "scored") for submission in submissions
+    ]
+
+
+def test_upload_that_waits_through_a_correction_meets_the_new_truth(world, demo):
+    protocol = world.load(demo)
+    world.queue("lab", protocol, skill=0.9)
+    rewrite(demo, reverse_labels)
+    world.load(demo)
+    drain()
+    assert figure(world, protocol)[0] < -0.5
+
+
+def test_correction_that_removes_a_pair_keeps_each_score_with_its_images(world):
+    pairs = {"image_a": list("abcdef"), "image_b": list("uvwxyz"), "label": [0, 1, 0, 1, 0, 1]}
+    path = world.folder / "pairs.csv"
+    demo = datasets.DemoDataset("table", "pairs", "Pairs", (path,), datasets.ImportOptions("verification"))
+    pl.DataFrame(pairs).with_row_index("id").write_csv(path)
+    protocol = world.load(demo)
+    world.score("lab", protocol, b"id,similarity\n0,0.1\n1,0.9\n2,0.2\n3,0.8\n4,0.3\n5,0.7")
+    pl.DataFrame(pairs).tail(5).with_row_index("id").write_csv(path)
+    world.load(demo)
+    drain()
+    assert (fresh(protocol).truth.trials, figure(world, protocol, "auc")) == (5, [1.0])
+
+
+def test_correction_that_adds_trials_is_refused_once_there_are_submissions(world, demo):
+    protocol = world.load(demo)
+    world.score("lab", protocol)
+    rewrite(demo, lambda table: pl.concat([table, table.head(1).with_columns(id=pl.lit("new.jpg"))]))
+    with pytest.raises(Rejected, match="under a new slug"):
+        world.load(demo)
+    assert fresh(protocol).truths == [protocol.truth]
+
+
+def test_another_primary_metric_ranks_the_board_anew(world, demo):
+    protocol = world.load(demo)
+    world.score("lab", protocol)
+    world.load(demo, primary="rmse")
+    drain()
+    assert list(world.board(protocol)["results"][0]["metrics"]) == ["rmse"]

@@ -1,0 +1,164 @@
+import csv
+import io
+
+import polars as pl
+import pytest
+
+from evaluation.demo import datasets
+from evaluation.standings import change
+from leaderboard import board as boards
+from tests.world import api, scores
+
+
+@pytest.fixture
+def protocol(world):
+    return world.pairs()
+
+
+def test_tie_shares_a_rank_and_goes_to_the_earlier_submission(world, protocol):
+    for team, skill in (("weak", 0.1), ("zeta", 0.9), ("alpha", 0.9)):
+        world.score(team, protocol, skill=skill)
+    assert world.rows(protocol) == [(1, "zeta", "Method"), (1, "alpha", "Method"), (3, "weak", "Method")]
+
+
+def test_row_is_a_teams_best_under_one_method_name(world, protocol):
+    best = world.score("lab", protocol, skill=0.9)
+    second = world.score("lab", protocol, skill=0.5)
+    world.score("lab", protocol, name="Other", skill=0.1)
+    rows = world.board(protocol)["results"]
+    assert [(row["name"], row["attempts"]) for row in rows] == [("Method", 2), ("Other", 1)]
+    assert rows[0]["submission"] == str(best.id)
+    change(best, withdrawn=True)
+    assert world.board(protocol)["results"][0]["submission"] == str(second.id)
+
+
+def test_renaming_splits_a_row(world, protocol):
+    best = world.score("lab", protocol, skill=0.9)
+    world.score("lab", protocol, skill=0.1)
+    change(best, name="New")
+    assert world.rows(protocol) == [(1, "lab", "New"), (2, "lab", "Method")]
+
+
+def test_lower_is_better_where_the_primary_metric_says_so(world):
+    protocol = world.ratings(primary="mae")
+    world.score("weak", protocol, skill=0.1)
+    world.score("strong", protocol, skill=0.9)
+    assert [team for _, team, _ in world.rows(protocol)] == ["strong", "weak"]
+
+
+def test_constant_predictions_are_scored_and_not_ranked(world):
+    protocol = world.ratings()
+    constant = pl.read_csv(scores(protocol)).with_columns(score=3.0).write_csv().encode()
+    assert world.score("lab", protocol, constant).status == "scored"
+    assert world.rows(protocol) == []
+
+
+@pytest.mark.parametrize(
+    ("sort", "part", "sign"), [("eer", "", 1), ("auc", "level=3", -1), ("", "level=1", -1)]
+)
+def test_sorts_by_any_metric_of_any_slice_and_keeps_the_ranks(world, protocol, sort, part, sign):
+    submissions = [world.score(f"lab{seed}", protocol, skill=0.4, seed=seed) for seed in range(6)]
+    ranks = {row["team"]: row["rank"] for row in world.board(protocol)["results"]}
+    expected = {}
+    for submission in submissions:
+        result = world.browser().get(f"/api/v1/submissions/{submission.id}/").json()["result"]
+        sliced = {f"{entry['by']}={entry['value']}": entry for entry in result["slices"]}
+        expected[submission.team.name] = sliced.get(part, result)["metrics"][sort or "accuracy"]["value"]
+    rows = world.board(protocol, sort=sort, slice=part)["results"]
+    values = [row["metrics"][sort or "accuracy"]["value"] for row in rows]
+    assert values == sorted(expected.values(), key=lambda value: sign * value)
+    assert values == [expected[row["team"]] for row in rows]
+    assert {row["team"]: row["rank"] for row in rows} == ranks != {}
+    assert [row["rank"] for row in rows] != sorted(ranks.values())
+
+
+def test_filters_by_setting_and_by_search(world, protocol):
+    world.score("big", protocol, name="Net 100%", skill=0.9)
+    world.score("small", protocol, name="Eigen", skill=0.1, setting="unsupervised")
+    assert world.rows(protocol, setting="unsupervised") == [(2, "small", "Eigen")]
+    assert world.rows(protocol, setting="unrestricted-labelled") == [(1, "big", "Net 100%")]
+    assert world.rows(protocol, q="%") == world.rows(protocol, q="BIG") == [(1, "big", "Net 100%")]
+
+
+def test_pages_follow_one_another(world, protocol, monkeypatch):
+    monkeypatch.setattr(boards, "PAGE_SIZE", 2)
+    for seed in range(3):
+        world.score(f"lab{seed}", protocol, skill=0.9 - 0.4 * seed)
+    first = world.board(protocol)
+    second = world.browser().get(first["next"]).json()
+    assert (first["count"], first["previous"], second["next"]) == (3, None, None)
+    assert [row["rank"] for row in first["results"] + second["results"]] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("query", ["sort=id", "slice=level=9", "page=0", "setting=x", "q=%00"])
+def test_wrong_query_is_refused_with_its_cause(world, protocol, query):
+    response = world.browser().get(api(protocol, f"leaderboard/?{query}"))
+    assert response.status_code == 400
+    assert query.split("=")[0] in response.json()["detail"]
+
+
+def test_marks_the_rows_that_cannot_be_told_from_the_leader(world, protocol):
+    for team, skill in (("leader", 0.9), ("twin", 0.9), ("weak", 0.0)):
+        world.score(team, protocol, skill=skill)
+    rows = world.board(protocol)["results"]
+    assert [(row["rank_interval"], row["level_with_leader"]) for row in rows] == [
+        ([1, 2], True),
+        ([1, 2], True),
+        ([3, 3], False),
+    ]
+
+
+def test_papers_results_stand_beside_the_board_unranked(world):
+    protocol = world.ratings()
+    protocol.reported.create(name="From a paper", citation="Table I", metrics={"pc": 0.99})
+    world.score("lab", protocol, skill=0.1)
+    board = world.board(protocol)
+    assert (board["count"], board["results"][0]["rank"]) == (1, 1)
+    assert board["reported"][0]["metrics"] == {"pc": {"value": 0.99}}
+    assert "Reported in a paper" in world.browser().get(protocol.get_absolute_url()).text
+
+
+def test_export_holds_every_row_and_no_formula(world, protocol, monkeypatch):
+    monkeypatch.setattr(boards, "PAGE_SIZE", 1)
+    world.score("a", protocol, name="=1+1", skill=0.9)
+    world.score("b", protocol, skill=0.1)
+    rows = list(
+        csv.DictReader(io.StringIO(world.browser().get(protocol.get_absolute_url() + "board.csv").text))
+    )
+    assert [row["Method"] for row in rows] == ["'=1+1", "Method"]
+    assert float(rows[0]["accuracy"]) == world.board(protocol)["results"][0]["metrics"]["accuracy"]["value"]
+
+
+def test_visitors_kept_page_ends_with_the_datasets_visibility(world, protocol):
+    assert world.browser().get(protocol.get_absolute_url()).status_code == 200
+    protocol.dataset.visibility = "entrants"
+    protocol.dataset.save()
+    assert world.browser().get(protocol.get_absolute_url()).status_code == 404
+
+
+def panel(world, protocol, name):
+    return world.browser().get(f"{protocol.dataset.get_absolute_url()}{name}.json").json()["rows"]
+
+
+def test_mirror_page_gives_the_share_of_the_gain_that_mirroring_recovers(world):
+    protocol = world.load(datasets.write_mirror(world.folder, subjects=4, angles=2))
+    rank_1 = {}
+    for gallery in protocol.dataset.protocols.all():
+        world.score("lab", gallery, skill=0.2)
+        rank_1[gallery.slug] = world.board(gallery)["results"][0]["metrics"]["rank_1"]["value"]
+    expected = (rank_1["mirrored"] - rank_1["half"]) / (rank_1["collected"] - rank_1["half"])
+    assert panel(world, protocol, "mirroring")[0][-1]["value"] == pytest.approx(expected)
+
+
+def test_qlfw_page_gives_each_impairment_with_the_mean_and_the_worst(world):
+    codes = ["j2", "jp", "wn", "gb", "co"]
+    protocol = world.load(datasets.write_qlfw(world.folder, folds=2, pairs=30, lists=codes))
+    accuracies = []
+    for code in codes:
+        listed = protocol.dataset.protocols.get(slug=f"view2-{code}")
+        world.score("lab", listed, skill=0.3)
+        accuracies.append(world.board(listed)["results"][0]["metrics"]["accuracy"]["value"])
+    ((_, _, *cells),) = panel(world, protocol, "impairments")
+    assert [cell["value"] for cell in cells] == pytest.approx(
+        [*accuracies, sum(accuracies) / 5, min(accuracies)]
+    )

@@ -1,0 +1,127 @@
+import io
+import re
+import zipfile
+from html import unescape
+from urllib.parse import urljoin
+
+import pytest
+from django.core.cache import caches
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from evaluation.demo import datasets
+
+HOSTILE = '<script>alert("$x")</script>'
+
+
+def test_each_pages_query_count_is_pinned_and_does_not_grow_with_the_rows(world):
+    user = world.user("lab0", is_organiser=True)
+    protocol = world.load(datasets.write_lfw(world.folder, folds=2, pairs=20), organiser=user)
+    a, b = (world.score("lab0", protocol, name=name, seed=seed) for seed, name in enumerate("ab"))
+    board, organise = protocol.get_absolute_url(), "/organise" + protocol.dataset.get_absolute_url()
+    pinned = {
+        "/": 13,
+        protocol.dataset.get_absolute_url(): 18,
+        protocol.dataset.get_absolute_url() + "team/": 5,
+        board: 12,
+        board + "submit/": 4,
+        board + "board.csv": 11,
+        f"/api/v1{board}leaderboard/": 11,
+        "/api/v1/datasets/": 5,
+        "/api/v1/submissions/": 4,
+        a.get_absolute_url(): 9,
+        a.get_absolute_url() + "edit/": 3,
+        f"/compare/?a={a.id}&b={b.id}": 6,
+        "/submissions/": 5,
+        "/account/": 3,
+        "/organise/": 3,
+        organise: 8,
+        organise + "entrants/": 5,
+        organise + "log/": 5,
+        f"/organise{board}results/": 8,
+    }
+    browser = world.browser(user)
+
+    def count(address):
+        caches["boards"].clear()
+        with CaptureQueriesContext(connection) as queries:
+            assert browser.get(address).status_code == 200
+        return len(queries)
+
+    assert {address: count(address) for address in pinned} == pinned
+    for seed in range(8):
+        world.score(f"lab{seed % 4}", protocol, name=f"More {seed}", seed=seed)
+    assert {address: count(address) for address in pinned} == pinned
+
+
+def test_every_board_of_every_task_has_pages_whose_plots_all_draw(world):
+    seen = set()
+    writers = [
+        datasets.write_scut(world.folder, images=110),
+        datasets.write_fgnet(world.folder, subjects=20),
+        datasets.write_mirror(world.folder, subjects=4, angles=1),
+    ]
+    browser = world.browser()
+    for protocol in (found for demo in writers for found in world.load(demo).dataset.protocols.all()):
+        if protocol.truth.brief.task in seen:
+            continue
+        seen.add(protocol.truth.brief.task)
+        a, b = (world.score("lab", protocol, name=f"{HOSTILE} {seed}", seed=seed) for seed in range(2))
+        for page in (protocol.get_absolute_url(), a.get_absolute_url(), f"/compare/?a={a.id}&b={b.id}"):
+            text = browser.get(page).text
+            assert "<script>alert" not in text
+            assert "&lt;script&gt;" in text
+            plots = re.findall(r'<img src="(plots/[^"]+)"', text)
+            assert plots
+            for plot in plots:
+                assert b"<svg" in browser.get(urljoin(page, unescape(plot))).content, plot
+    assert len(seen) == 5
+
+
+def test_plot_comes_in_every_format_with_its_data(world):
+    address = world.score("lab", world.pairs()).get_absolute_url() + "plots/roc."
+    beginnings = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF", "csv": b"method,far,tar"}
+    for ending, beginning in beginnings.items():
+        assert world.browser().get(address + ending).content.startswith(beginning)
+    assert world.browser().get(address + "exe").status_code == 404
+
+
+def test_comparison_is_a_minus_b_with_a_verdict(world):
+    protocol = world.ratings()
+    weak, strong = (
+        world.score("x", protocol, name="Weak", skill=0),
+        world.score("y", protocol, name="Strong", skill=1),
+    )
+    values = {row["name"]: row["metrics"]["pc"]["value"] for row in world.board(protocol)["results"]}
+    answer = world.browser().get("/api/v1/compare/", {"a": weak.id, "b": strong.id}).json()
+    pc = answer["metrics"]["pc"]
+    assert pc["difference"] == pytest.approx(values["Weak"] - values["Strong"])
+    assert pc["ci"][0] < pc["difference"] < pc["ci"][1] < 0
+    assert answer["verdict"].startswith("Strong is better than Weak")
+    same = world.browser().get("/api/v1/compare/", {"a": weak.id, "b": weak.id}).json()
+    assert "cannot tell" in same["verdict"]
+
+
+def test_comparison_needs_two_visible_submissions_to_one_protocol(world):
+    ratings = world.ratings()
+    a = world.score("lab", ratings)
+    others = {400: world.score("lab", world.pairs()), 404: world.score("lab", ratings, private=True)}
+    for status, b in others.items():
+        assert world.browser().get("/api/v1/compare/", {"a": a.id, "b": b.id}).status_code == status
+
+
+def test_bundle_is_named_safely_and_holds_the_hashes(world):
+    submission = world.score("lab", world.ratings(), name='../a"b; é')
+    response = world.browser().get(submission.get_absolute_url() + "bundle.zip")
+    assert response["Content-Disposition"] == 'attachment; filename="a-b-e.zip"'
+    main = zipfile.ZipFile(io.BytesIO(response.content)).read("main.tex").decode()
+    assert submission.file_digest in main
+    assert submission.truth.digest in main
+
+
+def test_empty_pages_say_what_to_do(world):
+    assert "facebench import" in world.browser().get("/").text
+    protocol = world.pairs()
+    assert "Be the first" in world.browser().get(protocol.get_absolute_url()).text
+    missing = world.browser().get("/datasets/none/")
+    assert (missing.status_code, "See the datasets" in missing.text) == (404, True)

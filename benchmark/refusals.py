@@ -1,18 +1,20 @@
 """Requests that the rules turn down, and how pages say so."""
 
-import errno
+import logging
 from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any, TypeVar
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
 from django.template.defaultfilters import filesizeformat
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
+from benchmark.outages import is_disk_full, is_outage
+
+logger = logging.getLogger(__name__)
 # Room for a form's other fields, and all that a request without a file may hold.
 FORM_BYTES = 1 << 20
-POSTGRESQL_DISK_FULL = "53100"
 NOT_FOUND = "There is nothing at this address, or it is not yours to see."
 
 View = TypeVar("View", bound=Callable[..., Any])
@@ -29,19 +31,14 @@ class Refused(Exception):
         self.headers = {} if retry_after is None else {"Retry-After": str(retry_after)}
 
 
-def is_disk_full(error: BaseException) -> bool:
-    cause = error.__cause__
-    return (
-        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
-        or getattr(cause, "sqlstate", None) == POSTGRESQL_DISK_FULL
-    )
-
-
 def as_refusal(error: Exception) -> Refused | None:
     if is_disk_full(error):
         message = "The server's disk is full, so nothing was saved. Tell the organiser, and try again later."
         return Refused(message, status=HTTPStatus.INSUFFICIENT_STORAGE)
+    if is_outage(error):
+        logger.warning("The database or the file storage is out of reach (%s).", type(error).__name__)
+        message = "The server cannot reach its database or its files just now. Try again in a moment."
+        return Refused(message, status=HTTPStatus.SERVICE_UNAVAILABLE, retry_after=5)
     return error if isinstance(error, Refused) else None
 
 
@@ -54,6 +51,10 @@ def require_size(size: int, limit: int) -> None:
 def require_body_size(request: HttpRequest, file_limit: int) -> None:
     """Refuses by the announced length, before a byte of the body is read."""
     length = request.META.get("CONTENT_LENGTH") or ""
+    if not length and "Transfer-Encoding" in request.headers:
+        raise Refused(
+            "Send the body with a Content-Length, not in chunks.", status=HTTPStatus.LENGTH_REQUIRED
+        )
     if length.isdecimal() and int(length) > FORM_BYTES:
         require_size(int(length) - FORM_BYTES, file_limit)
 
@@ -70,16 +71,16 @@ def takes_file(limit: Callable[..., int]) -> Callable[[View], View]:
 
 class RefusalMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
-        """Runs before the CSRF check, which reads a form's whole body. The API has its own check."""
-        if request.method != "POST" or is_api(request):
-            return None
+        """Runs before the CSRF check, which reads a form's whole body. The API's uploads check themselves."""
         try:
-            require_body_size(
-                request, view.file_limit(request, **kwargs) if hasattr(view, "file_limit") else 0
-            )
-            # Reads the body here, where a full disk can still be answered.
-            request.POST  # noqa: B018
-        except (Refused, OSError) as error:
+            if request.method != "POST":
+                require_body_size(request, 0)
+            elif not is_api(request):
+                limit = view.file_limit(request, **kwargs) if hasattr(view, "file_limit") else 0
+                require_body_size(request, limit)
+                # Reads the body here, where a full disk can still be answered.
+                request.POST  # noqa: B018
+        except Exception as error:
             if response := self.process_exception(request, error):
                 return response
             raise
@@ -98,10 +99,10 @@ def answer(request: HttpRequest, refusal: Refused) -> HttpResponse:
     if is_api(request):
         return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=refusal.headers)
     context = {"title": HTTPStatus(refusal.status).phrase.capitalize(), "message": str(refusal)}
-    response = render(request, "refusal.html", context, status=refusal.status)
-    for name, value in refusal.headers.items():
-        response[name] = value
-    return response
+    # With the request, the page would look its user up in a database that may be down.
+    known = None if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE else request
+    page = render_to_string("refusal.html", context, known)
+    return HttpResponse(page, status=refusal.status, headers=refusal.headers)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -26,7 +26,12 @@ class Error(Plain):
 
 def errors(**causes: str) -> dict[int, OpenApiResponse]:
     """Error answers for the OpenAPI page, from keywords such as `e413="Over the size limit."`."""
-    common = {"e400": "A field is wrong.", "e401": "The token is wrong or missing.", "e404": NOT_FOUND}
+    common = {
+        "e400": "A field is wrong.",
+        "e401": "The token is wrong or missing.",
+        "e404": NOT_FOUND,
+        "e503": "The database or the file storage is out of reach. Try again.",
+    }
     return {int(code[1:]): OpenApiResponse(Error, cause) for code, cause in (common | causes).items()}
 
 

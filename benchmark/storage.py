@@ -1,6 +1,6 @@
 """Stored files. None has a URL: each leaves through a view that checks who asks."""
 
-import os
+import io
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -11,7 +11,10 @@ from typing import IO, Any
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
-from benchmark.refusals import is_disk_full
+from benchmark.drafts import draft_of, make_folder
+
+# The version of the stored files' names and contents, kept in the file `format` beside them.
+FORMAT = "1"
 
 
 class DurableStorage(FileSystemStorage):
@@ -22,28 +25,24 @@ class DurableStorage(FileSystemStorage):
 
     def _save(self, name: str, content: "File[bytes]") -> str:
         path = Path(self.path(name))
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.writelines(content.chunks(1 << 20))
-                file.flush()
-                os.fsync(file.fileno())
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        make_folder(path.parent)
+        with draft_of(path) as file:
+            file.writelines(content.chunks(1 << 20))
         return name
 
 
 def store(name: str, write: Callable[[IO[bytes]], Any]) -> str:
-    with tempfile.TemporaryFile() as file:
-        write(file)
-        return default_storage.save(name, File(file))
+    # In memory first: numpy and polars report a full disk without its error number.
+    file = io.BytesIO()
+    write(file)
+    return default_storage.save(name, File(file))
+
+
+def stored_format() -> str:
+    if not default_storage.exists("format"):
+        store("format", lambda file: file.write(FORMAT.encode()))
+    with local_path("format") as path:
+        return path.read_text().strip()
 
 
 @contextmanager
@@ -59,9 +58,3 @@ def local_path(name: str) -> Iterator[Path]:
         shutil.copyfileobj(stored, copy)
         copy.flush()
         yield Path(copy.name)
-
-
-def is_outage(error: Exception) -> bool:
-    """Whether the storage is full or out of reach, rather than one file being lost."""
-    from_s3 = type(error).__module__.startswith(("boto", "s3transfer"))
-    return from_s3 or is_disk_full(error)

@@ -10,7 +10,8 @@ from django.db import transaction
 from benchmark.accounts.models import Team, User
 from benchmark.accounts.teams import require_entry
 from benchmark.models import Protocol
-from benchmark.refusals import Refused, as_refusal, require_size
+from benchmark.outages import is_disk_full
+from benchmark.refusals import Refused, require_size
 from evaluation.jobs.queue import enqueue
 from evaluation.models import Setting, Submission
 from evaluation.predictions.limits import limits_for
@@ -36,7 +37,7 @@ def submit(submission: Submission, file: "UploadedFile[bytes]", user: User) -> S
         saved = _accept(submission, user)
     except Exception as error:
         # After any other error the commit may have gone through, and the row would need its file.
-        if as_refusal(error):
+        if isinstance(error, Refused) or is_disk_full(error):
             default_storage.delete(submission.file)
         raise
     if saved is not submission:

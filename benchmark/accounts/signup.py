@@ -1,12 +1,18 @@
 """How accounts come to be: by signing up, or made by an organiser or the operator."""
 
+import logging
 import secrets
+from http import HTTPStatus
+from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from django.conf import settings
 from django.http import HttpRequest
 
 from benchmark.accounts.models import User
+from benchmark.refusals import Refused
+
+logger = logging.getLogger(__name__)
 
 
 class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -15,6 +21,14 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def get_login_stages(self) -> list[str]:
         return ["benchmark.accounts.verification.Verification"]
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        try:
+            super().send_mail(template_prefix, email, context)
+        except OSError as error:
+            logger.error("The mail server did not take a message (%s).", type(error).__name__)
+            message = "The mail could not be sent. To get it, sign in or ask again in a few minutes."
+            raise Refused(message, status=HTTPStatus.SERVICE_UNAVAILABLE) from None
 
 
 def new_password(user: User) -> str:

@@ -19,6 +19,8 @@ COMMANDS = {
     "pairs": "benchmark.commands.pairs",
     "release": "benchmark.commands.release",
     "worker": "evaluation.commands.worker",
+    "backup": "benchmark.commands.backup",
+    "restore": "benchmark.commands.restore",
     "manage": "benchmark.commands.manage",
 }
 

@@ -7,12 +7,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import click
 from platformdirs import user_data_path
+
+DATABASE = "facebench.sqlite3"
+FILES = "files"
+SECRET_KEY = "secret-key"
 
 
 def home() -> Path:
     folder = Path(os.environ.get("FACEBENCH_HOME") or user_data_path("facebench")).expanduser().resolve()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (folder / "lock").touch()
+    except OSError as error:
+        raise click.ClickException(f"Cannot use {folder} as FACEBENCH_HOME: {error.strerror}.") from None
     return folder
 
 
@@ -34,7 +43,7 @@ def private_file(name: str) -> Path:
 
 def secret_key() -> str:
     with home_lock():
-        path = private_file("secret-key")
+        path = private_file(SECRET_KEY)
         if not path.read_text():
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text()

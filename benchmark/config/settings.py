@@ -1,32 +1,40 @@
 """Django's settings, from the environment. docs/settings.md lists the variables."""
 
 from typing import Any
-from urllib.parse import urlsplit
 
 import django_stubs_ext
-import environ
+from environ import Env
 
-from benchmark.config.home import home, private_file, secret_key
+from benchmark.config.environment import (
+    bucket_options,
+    count,
+    matching,
+    public_url,
+    require_extra,
+    setting,
+    url,
+)
+from benchmark.config.home import DATABASE, FILES, home, private_file, secret_key
+from benchmark.config.logs import Formatter, name_the_route
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
-
-
-def setting(name: str, default: str = "") -> str:
-    return str(env.ENVIRON.get(f"FACEBENCH_{name}") or default)
-
 
 HOME = home()
 DEBUG = False
 DEMO = setting("DEMO") == "1"
 SECRET_KEY = setting("SECRET_KEY") or secret_key()
-BROKER_URL = setting("BROKER_URL")
+BROKER_URL = url("BROKER_URL", "rediss?", "redis://:PASSWORD@HOST:6379/0")
 METRICS_TOKEN = setting("METRICS_TOKEN")
-UPLOAD_RATE = setting("UPLOAD_RATE", "120/hour")
-SIGNUP_OPEN = setting("SIGNUP", "open") == "open"
+UPLOAD_RATE = matching(
+    "UPLOAD_RATE",
+    "120/hour",
+    "[1-9][0-9]{0,8}/(s|sec|second|m|min|minute|h|hour|d|day)",
+    "a rate such as 120/hour",
+)
+SIGNUP_OPEN = matching("SIGNUP", "open", "open|closed", "open or closed") == "open"
 QUEUES = ("small", "large")
-JOB_SECONDS = int(setting("JOB_SECONDS", "600"))
-JOB_MEGABYTES = int(setting("JOB_MEGABYTES", "8192"))
+JOB_SECONDS = count("JOB_SECONDS", 600)
+JOB_MEGABYTES = count("JOB_MEGABYTES", 8192)
 
 INSTALLED_APPS = [
     "benchmark",
@@ -84,10 +92,10 @@ USE_I18N = False
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 database: dict[str, Any]
-if setting("DATABASE_URL"):
-    database = env.db_url_config(setting("DATABASE_URL"))
+if database_url := url("DATABASE_URL", "postgres|postgresql|sqlite", "postgres://USER:PASSWORD@HOST/NAME"):
+    database = Env.db_url_config(database_url)
 else:
-    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file("facebench.sqlite3")}
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(DATABASE)}
 if "sqlite" in database["ENGINE"]:
     # IMMEDIATE makes writers queue; a deferred transaction that turns to writing fails at once instead.
     # FULL syncs each commit, so an acknowledged upload survives a power cut.
@@ -97,13 +105,23 @@ if "sqlite" in database["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
 else:
-    database["OPTIONS"] = {"connect_timeout": 5} | database.get("OPTIONS", {})
+    require_extra("DATABASE_URL", "psycopg")
+    # Without these, a machine that vanishes keeps the other end waiting, or its locks held, for hours.
+    database["OPTIONS"] = {
+        "connect_timeout": 5,
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "tcp_user_timeout": 30_000,
+        "options": "-c idle_in_transaction_session_timeout=60s",
+    } | database.get("OPTIONS", {})
 DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
-STORAGES = {
-    "default": {"BACKEND": "benchmark.storage.DurableStorage", "OPTIONS": {"location": HOME / "files"}},
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "benchmark.storage.DurableStorage", "OPTIONS": {"location": HOME / FILES}},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if bucket := bucket_options():
+    STORAGES["default"] = {"BACKEND": "benchmark.config.bucket.BucketStorage", "OPTIONS": bucket}
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 CACHES = {
@@ -140,17 +158,18 @@ ACCOUNT_RATE_LIMITS = {
     "login_failed": "300/m/ip,10/5m/key",
     "reset_password": "300/h/ip,5/h/key",
 }
-MAIL = bool(setting("EMAIL_URL"))
+mail_url = url("EMAIL_URL", r"smtp(\+tls|\+ssl)?", "smtp+tls://USER:PASSWORD@HOST:587")
+MAIL = bool(mail_url)
 ACCOUNT_SIGNUP_FIELDS = ["username*", *(["email*"] if MAIL else []), "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if MAIL else "none"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[facebench] "
 if MAIL:
-    vars().update(env.email_url_config(setting("EMAIL_URL")))
+    vars().update(Env.email_url_config(mail_url))
     EMAIL_TIMEOUT = 10
 
 # The site's address
 
-PUBLIC_URL = urlsplit(setting("PUBLIC_URL"))
+PUBLIC_URL = public_url()
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("ALLOWED_HOSTS").replace(",", " ").split()]
 DEFAULT_FROM_EMAIL = setting("EMAIL_FROM", f"facebench@{PUBLIC_URL.hostname or 'localhost'}")
 if PUBLIC_URL.hostname:
@@ -160,6 +179,7 @@ if PUBLIC_URL.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     ALLAUTH_TRUSTED_PROXY_COUNT = 1
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = PUBLIC_URL.netloc
     SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
@@ -181,7 +201,7 @@ REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer", "TOKEN_TTL": None}
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "benchmark.accounts.tokens.BearerAuthentication",
-        "rest_framework.authentication.SessionAuthentication",
+        "benchmark.accounts.tokens.CookieAuthentication",
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "benchmark.rest.IgnoreAccept",
@@ -202,13 +222,13 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
+    "formatters": {"plain": {"()": Formatter, "format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "evaluation": {"level": "INFO"},
         # Its warnings print the address of every refused request, and some addresses hold a secret.
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": [name_the_route]},
         "django.security.csrf": {"level": "ERROR"},
     },
 }

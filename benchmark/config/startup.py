@@ -1,9 +1,12 @@
-"""Starts Django for the commands and processes that need it."""
+"""Starts Django for the commands and processes that need it. What stops that is said in one line."""
 
 import os
 
+import click
 import django
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
+from django.db import DatabaseError, connection
 
 from benchmark.config.home import home_lock
 
@@ -13,16 +16,50 @@ MIGRATION_LOCK = 5500
 
 def start() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "benchmark.config.settings"
-    django.setup()
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise click.ClickException(str(error)) from None
 
 
 def start_and_migrate() -> None:
     start()
-    from django.db import connection
-
     with home_lock():
-        if connection.vendor == "postgresql":
-            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        call_command("migrate", verbosity=0, skip_checks=True)
-        # Closing frees the advisory lock.
-        connection.close()
+        try:
+            if connection.vendor == "postgresql":
+                connection.cursor().execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+            call_command("migrate", verbosity=0, skip_checks=True)
+            _require_storage()
+        except DatabaseError as error:
+            name = "FACEBENCH_HOME" if connection.vendor == "sqlite" else "FACEBENCH_DATABASE_URL"
+            raise click.ClickException(f"Cannot use the database of {name}: {_first_line(error)}") from None
+        finally:
+            # Closing frees the advisory lock.
+            connection.close()
+
+
+def _require_storage() -> None:
+    from django.core.files.storage import default_storage
+
+    from benchmark.models import TruthVersion
+    from benchmark.outages import is_bucket_error
+    from benchmark.storage import FORMAT, stored_format
+
+    truth = TruthVersion.objects.last()
+    try:
+        if truth and not default_storage.exists(truth.truth_file):
+            raise click.ClickException(
+                "The database's files are not in this storage. Give every process the same "
+                "FACEBENCH_STORAGE_URL or, without one, the same FACEBENCH_HOME."
+            )
+        found = stored_format()
+    except Exception as error:
+        if isinstance(error, OSError | ValueError) or is_bucket_error(error):
+            raise click.ClickException(f"Cannot use the file storage: {_first_line(error)}") from None
+        raise
+    if found != FORMAT:
+        raise click.ClickException(f"The stored files have format {found}. This facebench reads {FORMAT}.")
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]

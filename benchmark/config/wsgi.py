@@ -1,9 +1,16 @@
+from importlib import import_module
+
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
 from benchmark.config.startup import start
+from benchmark.config.turns import TakingTurns
 
 start()
-application = get_wsgi_application()
-# Loads the views now, so that the first visitor does not wait for them.
+application = TakingTurns(get_wsgi_application())
+# Loaded now, so that neither the first visitor nor the first upload waits for them.
 get_resolver().check()
+import_module(settings.STORAGES["default"]["BACKEND"].rpartition(".")[0])
+if settings.BROKER_URL:
+    import_module("benchmark.config.celery")

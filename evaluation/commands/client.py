@@ -107,15 +107,16 @@ def _ask(request: Callable[[], "httpx.Response"], url: str, tries: int = TRIES) 
         try:
             response = request()
         except (httpx.TransportError, httpx.InvalidURL) as error:
-            cause = str(error) or type(error).__name__
+            message = f"No facebench server answers at {url} ({str(error) or type(error).__name__})."
             continue
-        cause = f"status {response.status_code}"
-        if response.status_code in UNAVAILABLE:
-            continue
-        if response.headers.get("Content-Type") != "application/json":
+        message = f"No facebench server answers at {url} (status {response.status_code})."
+        if response.has_redirect_location:
+            message = f"{url} redirects to {response.headers['Location']}. Set FACEBENCH_URL to that server."
+        elif response.headers.get("Content-Type") == "application/json":
+            answer: dict[str, Any] = response.json()
+            if response.is_success:
+                return answer
+            message = answer.get("detail", message)
+        if response.status_code not in UNAVAILABLE:
             break
-        answer: dict[str, Any] = response.json()
-        if response.is_success:
-            return answer
-        raise click.ClickException(answer.get("detail", cause))
-    raise click.ClickException(f"No facebench server answers at {url} ({cause}).")
+    raise click.ClickException(message)

@@ -33,7 +33,8 @@ def command(demo: bool, host: str, port: int, processes: int, worker: bool) -> N
     host, port = _free_address(host, port)
     address = ipaddress.ip_address(host)
     shown = f"[{host}]" if address.version == 6 else host
-    if not os.environ.get("FACEBENCH_PUBLIC_URL"):
+    public_url = os.environ.get("FACEBENCH_PUBLIC_URL")
+    if not public_url:
         # Whoever listens on a network means to be reached there, under whichever name the machine has.
         os.environ.setdefault("FACEBENCH_ALLOWED_HOSTS", shown if address.is_loopback else "*")
     with _demo_home() if demo else nullcontext():
@@ -41,6 +42,10 @@ def command(demo: bool, host: str, port: int, processes: int, worker: bool) -> N
         from django.conf import settings
         from django.db import connection
 
+        if settings.MAIL and "*" in settings.ALLOWED_HOSTS:
+            raise click.ClickException(
+                "Set FACEBENCH_PUBLIC_URL, or a visitor could choose where mails link to."
+            )
         details = f"Home: {settings.HOME}"
         if demo:
             from evaluation.demo.load import load_demo
@@ -51,7 +56,7 @@ def command(demo: bool, host: str, port: int, processes: int, worker: bool) -> N
 
         def announce() -> bool:
             if ready := _is_ready("localhost" if address.is_unspecified else host, port):
-                click.echo(f"facebench is at http://{shown}:{port}/\n{details}")
+                click.echo(f"facebench is at {public_url or f'http://{shown}:{port}/'}\n{details}")
             return ready
 
         supervise([["web", host, str(port), str(processes)], *(worker_roles() if worker else [])], announce)

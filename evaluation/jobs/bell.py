@@ -2,12 +2,16 @@
 
 import logging
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
 
 logger = logging.getLogger(__name__)
+# A broker that hangs costs one upload its timeout, not every upload.
+QUIET_SECONDS = 5
+_quiet_until = 0.0
 
 
 def pipe_of(queue: str) -> Path:
@@ -26,10 +30,14 @@ def ring(queue: str) -> None:
 def _ring_celery(queue: str) -> None:
     from benchmark.config.celery import WORK, app
 
+    global _quiet_until
+    if time.monotonic() < _quiet_until:
+        return
     try:
         with app.connection_for_write(
             transport_options={"max_retries": 0, "socket_timeout": 2}
         ) as connection:
             app.send_task(WORK, [queue], queue=queue, connection=connection, retry=False)
     except Exception as error:
+        _quiet_until = time.monotonic() + QUIET_SECONDS
         logger.warning("The broker is down (%s). The job waits in the database.", type(error).__name__)

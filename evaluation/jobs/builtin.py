@@ -2,6 +2,8 @@
 
 import os
 import select
+import signal
+import sys
 from contextlib import suppress
 from typing import NoReturn
 
@@ -12,6 +14,8 @@ SWEEP_SECONDS = 1
 
 
 def run(queue: str) -> NoReturn:
+    # As in Celery's pool, so that a job that is stopped goes back to the queue.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with suppress(FileExistsError):
         os.mkfifo(pipe_of(queue), 0o600)
     # Open for writing too, or the pipe would read as ended whenever no one rings.

@@ -3,21 +3,21 @@
 import io
 import logging
 import time
-import traceback
 from dataclasses import asdict
 from functools import partial
 
 import numpy as np
 from django.core.files.storage import default_storage
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import transaction
 
 from benchmark.datasets.truth import Trials
 from benchmark.models import Protocol, TruthVersion
-from benchmark.storage import is_outage, local_path
+from benchmark.outages import DATABASE_DOWN, StorageMissing, is_outage
+from benchmark.storage import local_path
 from benchmark.tables.problems import Problem, Rejected
 from evaluation.answers import answers, splits_of, store_answers
 from evaluation.disclosure import sort_key
-from evaluation.jobs.queue import claim, enqueue, held, release
+from evaluation.jobs.queue import claim, enqueue, excuse, held, reconnect, release, release_when_able
 from evaluation.jobs.watch import watched
 from evaluation.models import Job, Split, Status, StoredResult, Submission
 from evaluation.predictions.reader import Options
@@ -36,13 +36,23 @@ def work(queue: str) -> bool:
     """Does the next job. False when there is none, or the database is out of reach."""
     try:
         job = claim(queue)
-        if job:
-            evaluate(job)
-    except (OperationalError, InterfaceError) as error:
-        logger.warning("The database is out of reach (%s). Jobs wait for it.", type(error).__name__)
-        connection.close()
+    except DATABASE_DOWN as error:
+        reconnect(error)
         return False
-    return job is not None
+    if not job:
+        return False
+    try:
+        evaluate(job)
+    except SystemExit:
+        release(job, excused=True)
+        raise
+    except Exception as error:
+        if excused := is_outage(error):
+            logger.warning("Submission %s waits for a service (%s).", job.submission_id, type(error).__name__)
+        else:
+            logger.exception("Submission %s met an error.", job.submission_id)
+        release_when_able(job, excused=excused)
+    return True
 
 
 def evaluate(job: Job) -> None:
@@ -60,12 +70,11 @@ def evaluate(job: Job) -> None:
             submission.status = Status.SCORED
     except Rejected as rejected:
         submission.status, submission.problems = Status.REJECTED, list(map(asdict, rejected.problems))
-    except Exception as error:
-        # An exception's own text may quote labels, so only its type and place are logged.
-        place = "".join(traceback.format_tb(error.__traceback__))
-        logger.error("Submission %s met %s at\n%s", submission.id, type(error).__name__, place)
-        release(job, excused=is_outage(error) or isinstance(error, OperationalError | InterfaceError))
-        return
+    except FileNotFoundError:
+        # One lost file fails its submission; a disk that is not mounted must not fail them all.
+        if default_storage.exists(submission.truth.truth_file):
+            raise
+        raise StorageMissing from None
     submission.seconds = time.monotonic() - started
     _finish(job, submission, results)
 
@@ -146,6 +155,8 @@ def _finish(job: Job, submission: Submission, results: list[StoredResult]) -> No
     """Conditional on the attempt, so a job that ran twice is saved once."""
     protocol = submission.protocol = Protocol.objects.lock(submission.protocol_id)
     if not held(job).delete()[0]:
+        # The lease ran out under a living worker, so the database was away.
+        excuse(job)
         return
     StoredResult.objects.bulk_create(results)
     fields = OUTCOME
@@ -160,4 +171,8 @@ def _finish(job: Job, submission: Submission, results: list[StoredResult]) -> No
         submission.refresh_from_db(fields=["name"])
         settle(protocol, submission.team_id, {submission.name})
     switch_if_ready(protocol)
-    logger.info("Submission %s %s in %.3f s", submission.id, submission.status, submission.seconds)
+    transaction.on_commit(
+        partial(
+            logger.info, "Submission %s %s in %.3f s", submission.id, submission.status, submission.seconds
+        )
+    )

@@ -1,17 +1,21 @@
 """Jobs are rows. A worker claims one with a conditional update and holds a lease on it."""
 
+import logging
+import time
 from collections.abc import Iterable
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
 from benchmark.models import Protocol
+from benchmark.outages import DATABASE_DOWN
 from evaluation.jobs.bell import ring
 from evaluation.models import Job, Status, Submission
 
+logger = logging.getLogger(__name__)
 # With a sweep every 5 s, a dead worker's job starts again within 20 s.
 # Times are the database's, as machines differ.
 LEASE = timedelta(seconds=15)
@@ -59,5 +63,28 @@ def renew(job: Job) -> None:
     held(job).update(lease_until=Now() + LEASE)
 
 
+def excuse(job: Job) -> None:
+    """Takes this attempt off the count, also after another worker has taken the job over."""
+    Job.objects.filter(id=job.id).update(excused=F("excused") + 1)
+
+
+@transaction.atomic
 def release(job: Job, *, excused: bool = False) -> None:
-    held(job).update(lease_until=Now() + RETRY_AFTER, excused=F("excused") + excused)
+    held(job).update(lease_until=Now() + RETRY_AFTER)
+    if excused:
+        excuse(job)
+
+
+def release_when_able(job: Job, *, excused: bool) -> None:
+    """Waits for the database. Left to its lease, the attempt would count against the file."""
+    while True:
+        try:
+            return release(job, excused=excused)
+        except DATABASE_DOWN as error:
+            reconnect(error)
+            time.sleep(RETRY_AFTER.total_seconds())
+
+
+def reconnect(error: Exception) -> None:
+    logger.warning("The database is full or out of reach (%s). Jobs wait for it.", type(error).__name__)
+    connection.close()

@@ -1,15 +1,18 @@
 """The processes that the supervisor starts: `web HOST PORT N`, `worker QUEUE N` and `beat`."""
 
 import os
+import resource
 import signal
 import sys
 import threading
+from contextlib import suppress
 from importlib import import_module
 
 from benchmark.config.startup import start
 
-# Each slow upload holds a thread, so there are far more than there are cores.
-WEB_THREADS = 32
+# Each slow upload holds a thread, though no turn. Threads start as they are needed.
+WEB_THREADS = 512
+OPEN_FILES = 8192
 
 
 def web(host: str, port: str, processes: str) -> None:
@@ -17,6 +20,10 @@ def web(host: str, port: str, processes: str) -> None:
     from granian.log import LogLevels
     from granian.server import Server
 
+    # An upload holds a socket and a temporary file, and many systems start at 1,024 or fewer.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, OPEN_FILES), hard))
     Server(
         "benchmark.config.wsgi:application",
         address=host,

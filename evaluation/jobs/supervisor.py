@@ -34,10 +34,13 @@ class Child:
             self.kill()
             self.start()
 
+    def send(self, number: signal.Signals) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, number)
+
     def kill(self) -> None:
         """Ends the process and all that it started."""
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+        self.send(signal.SIGKILL)
         self.process.communicate()
 
 
@@ -56,7 +59,7 @@ def supervise(roles: Sequence[Sequence[str]], announce: Callable[[], bool] = lam
                 child.revive()
     finally:
         for child in children:
-            child.process.terminate()
+            child.send(signal.SIGTERM)
         deadline = time.monotonic() + GRACE_SECONDS
         for child in children:
             with suppress(subprocess.TimeoutExpired):

@@ -2,13 +2,13 @@
 
 import logging
 import os
-import resource
-import sys
+import signal
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import psutil
 from django.conf import settings
 from django.db import Error, connection
 
@@ -17,7 +17,8 @@ from evaluation.models import Job
 
 logger = logging.getLogger(__name__)
 RENEW_SECONDS = LEASE.total_seconds() / 4
-LOOK_SECONDS = 0.1
+LOOK_SECONDS = 0.05
+ALARM_GRACE_SECONDS = 10
 
 
 @contextmanager
@@ -25,25 +26,32 @@ def watched(job: Job) -> Iterator[None]:
     done = threading.Event()
     watcher = threading.Thread(target=_watch, args=(job, done), daemon=True)
     watcher.start()
+    # Native code that keeps the interpreter's lock stops the watcher too, but not the kernel's alarm.
+    signal.alarm(settings.JOB_SECONDS + ALARM_GRACE_SECONDS)
     try:
         yield
     finally:
+        signal.alarm(0)
         done.set()
         watcher.join()
 
 
-def _peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+def _passed_cap(seconds: float) -> str | None:
+    if seconds > settings.JOB_SECONDS:
+        return "FACEBENCH_JOB_SECONDS"
+    return (
+        "FACEBENCH_JOB_MEGABYTES"
+        if psutil.Process().memory_info().rss > settings.JOB_MEGABYTES << 20
+        else None
+    )
 
 
 def _watch(job: Job, done: threading.Event) -> None:
     started = renewed = time.monotonic()
     while not done.wait(LOOK_SECONDS):
         now = time.monotonic()
-        if now - started > settings.JOB_SECONDS or _peak_megabytes() > settings.JOB_MEGABYTES:
-            logger.error(
-                "Submission %s passed its time or memory cap. Ending this worker.", job.submission_id
-            )
+        if cap := _passed_cap(now - started):
+            logger.error("Submission %s passed %s. Ending this worker.", job.submission_id, cap)
             with suppress(Error):
                 release(job)
             # Nothing gentler stops native code.

@@ -1,0 +1,17 @@
+"""Stored files in an S3-compatible bucket, used when FACEBENCH_STORAGE_URL is set."""
+
+from botocore.config import Config
+from storages.backends.s3 import S3Storage
+
+
+class BucketStorage(S3Storage):  # type: ignore[misc]
+    # Beyond this a download goes to a temporary file.
+    max_memory_size = 16 << 20
+    # The defaults would keep an upload waiting for five minutes on a store that is down.
+    client_config = Config(
+        connect_timeout=3,
+        read_timeout=20,
+        retries={"mode": "standard", "total_max_attempts": 2},
+        # Many stores other than Amazon's refuse the checksum trailers that boto3 would send.
+        request_checksum_calculation="when_required",
+    )

@@ -43,7 +43,9 @@ class Alignment:
     def notes(self, used: Sequence[Column]) -> tuple[str, ...]:
         notes = list(self.table.notes)
         if self.keys.by_position:
-            notes.append("The file has no ids, so its rows were taken to follow trials.csv.")
+            notes.append(
+                "The file has no ids, so its rows were matched to trials.csv by their numbers or order."
+            )
         if self.keys.copies:
             repeats = counted(len(self.keys.copies), "trial")
             notes.append(f"Gave {repeats} with no row the answer of another trial with the same images.")

@@ -100,7 +100,8 @@ def _read_matrix(table: Table, kinds: Sequence[Entries], trials: Trials, options
             remedy = "Head a column with each gallery subject, or with each gallery image."
             raise Rejected(Problem(f"No column for {listed(missing)}. {remedy}"))
         entries, columns = fitting[0], numeric
-    polarity = stated_polarity(columns, trials, options)
+    # An image's name says nothing of polarity, even with `angle` in its path.
+    polarity = stated_polarity(columns if is_by_order or entries is kinds[0] else [], trials, options)
     scores = np.stack([read_numbers(rows.table, column, may_fail=True) for column in columns]).T
     notes = rows.notes(columns) + polarity_notes(polarity, options)
     if is_by_order:

@@ -13,7 +13,7 @@ from evaluation.predictions.lookup import ABSENT, HashLookup, Places
 from evaluation.predictions.names import Names
 
 # One number for each set of images; negative where one of them is unknown.
-Keys = npt.NDArray[np.int64]
+Codes = npt.NDArray[np.int64]
 
 
 class Images:
@@ -61,13 +61,13 @@ class Images:
     def _sides(self, cells: pl.DataFrame) -> list[Places]:
         return [self.names.find(side) for side in cells]
 
-    def _key(self, sides: Sequence[Places]) -> Keys:
+    def _key(self, sides: Sequence[Places]) -> Codes:
         low, high = np.minimum(sides[0], sides[-1]), np.maximum(sides[0], sides[-1])
-        keys: Keys = low.astype(np.int64) * len(self.names.known) + high
+        keys: Codes = low.astype(np.int64) * len(self.names.known) + high
         return keys
 
     @cached_property
-    def _keys(self) -> Keys:
+    def _keys(self) -> Codes:
         return self._key(self._sides(self.table))
 
     @cached_property

@@ -81,7 +81,7 @@ def _frame(columns: Sequence[Column]) -> pl.DataFrame:
 
 
 def _by_id(table: Table, candidates: Sequence[Column], ids: Names) -> Keys | None:
-    candidates = [column for column in candidates if not _counts_rows(column) or ids.are_numerals]
+    candidates = [column for column in candidates if ids.are_numerals or not _counts_rows(column)]
     for column in candidates:
         if column.name == "id" and ids.share(column.sample):
             return Keys(ids.find(column.cells), [column])
@@ -173,5 +173,5 @@ def _counts_rows(column: Column) -> bool:
     if first not in (0, 1):
         return False
     if values.max() == first + len(values) - 1:
-        return numbers.n_unique() == len(values)
+        return bool(np.bincount(values).max() == 1)
     return bool(values[0] == first and np.all((np.diff(values) == 1) | (values[1:] == first)))

@@ -40,7 +40,7 @@ def read_numbers(table: Table, column: Column, *, may_fail: bool = False) -> pl.
 
 def stated_polarity(columns: Sequence[Column], trials: Trials, options: Options) -> Polarity | None:
     """By the submitter, else by the columns' names. `cosine` says nothing: it is used for both."""
-    words = set.intersection(*(column.words for column in columns))
+    words = set.intersection(*(column.words for column in columns)) if columns else set()
     named: list[Polarity] = []
     if words & DISTANCE_WORDS:
         named.append("distance")

@@ -227,7 +227,7 @@ def test_gives_the_answers_of_the_clean_file(form, frame, read, ratings, predict
         ("joined with its headers", "Ignored 1 repeat of the header."),
         ("extra columns", "Ignored 2 columns: `seconds`, `model`."),
         ("zip from macos", "Ignored `README.txt`."),
-        ("bare", "The file has no ids, so its rows were taken to follow trials.csv."),
+        ("bare", "The file has no ids, so its rows were matched to trials.csv by their numbers or order."),
     ],
 )
 def test_notes_say_what_was_ignored(form, note, frame, read, ratings):

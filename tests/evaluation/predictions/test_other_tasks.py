@@ -12,7 +12,7 @@ from evaluation.scoring.registry import TASKS
 
 BINS = ("1", "2", "3", "4", "5")
 SUBJECTS = ("1", "2", "10")
-GALLERY = tuple((f"{subject}/pos_{place}/IMG_1.JPG", subject) for place in (0, 1) for subject in SUBJECTS)
+GALLERY = tuple((f"{subject}/angle_{place}/IMG_1.JPG", subject) for place in (0, 1) for subject in SUBJECTS)
 
 
 def npy(array):
@@ -148,7 +148,7 @@ IMAGES = [image for image, _ in GALLERY]
         lambda t, s, i: wide(t, s, [f"subject_{name}" for name in SUBJECTS]),
         lambda t, s, i: wide(t, s, SUBJECTS).rename({"id": ""}),
         lambda t, s, i: wide(t, i[:, ::-1], [f"/data/{image}" for image in IMAGES[::-1]]),
-        lambda t, s, i: wide(t, i, IMAGES).with_columns(pl.lit(9.5).alias("1/pos_4/IMG_1.JPG")),
+        lambda t, s, i: wide(t, i, IMAGES).with_columns(pl.lit(9.5).alias("1/angle_4/IMG_1.JPG")),
         lambda t, s, i: wide(t, s, SUBJECTS).unpivot(index="id", variable_name="subject", value_name="score"),
         lambda t, s, i: wide(t, s, SUBJECTS).unpivot(index="id").reverse().write_csv(include_header=False),
         lambda t, s, i: wide(t, -i, IMAGES).unpivot(

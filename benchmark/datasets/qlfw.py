@@ -22,6 +22,8 @@ IMPAIRMENTS = {
 LISTS = {"al": "all impairments", **IMPAIRMENTS}
 KINDS = ("or", *IMPAIRMENTS, "mixed")
 LEVELS = "01234"
+# In a comment at the top of each list that `facebench impair` writes.
+UNOFFICIAL = "not the official QLFW"
 # The authors' page writes some names with a space.
 JOINT = "(?:[ _-]|%20)"
 DIALECT = Dialect(
@@ -56,7 +58,7 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
             sources,
             f"pairs_XX.txt, or both pairsDevTrain_XX.txt and pairsDevTest_XX.txt (XX: {', '.join(LISTS)})",
         )
-    return DatasetSpec(
+    spec = DatasetSpec(
         title="QLFW",
         description="Quality Labeled Faces in the Wild: LFW's verification task on images that are "
         "compressed, noisy, blurred or changed in contrast.",
@@ -68,6 +70,35 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
         bibtex=BIBTEX,
         homepage="http://ivulab.asu.edu",
         notes=tuple(dict.fromkeys(reader.notes)),
+    )
+    pair_lists = [*matching(lists, r"pairs.*\.(txt|csv|tsv)"), *(source for _, source in others)]
+    return _unofficial(spec) if _are_unofficial(pair_lists) else spec
+
+
+def _are_unofficial(lists: Sequence[Source]) -> bool:
+    by_mark = {UNOFFICIAL.lower() in source.text().lower(): source for source in lists}
+    if len(by_mark) > 1:
+        raise by_mark[True].rejected(
+            f"This list says that it is {UNOFFICIAL}, and {by_mark[False].path} does not. "
+            "Import them apart, each under a --slug of its own."
+        )
+    return True in by_mark
+
+
+def _unofficial(spec: DatasetSpec) -> DatasetSpec:
+    warning = f"These lists are {UNOFFICIAL}, and their figures do not compare with results on it."
+    protocols = (
+        replace(each, title=f"{each.title} ({UNOFFICIAL})", own=True, training_settings=False)
+        for each in spec.protocols
+    )
+    return replace(
+        spec,
+        title="Impaired faces",
+        description=f"Verification on images that facebench impaired in QLFW's five ways. {warning}",
+        protocols=tuple(protocols),
+        citation=f"The impairments follow {spec.citation}",
+        homepage="",
+        notes=(warning, *spec.notes),
     )
 
 

@@ -4,16 +4,27 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count, product
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from benchmark.datasets import mirror
 from benchmark.datasets.qlfw import IMPAIRMENTS
+from benchmark.datasets.scut.landmarks import HEADER, OUTLINES, POINTS, Shape
 from benchmark.datasets.spec import ImportOptions
 
 SPLIT_FOLDER = "split_of_60%training and 40%testing"
 IMAGES_EACH = 4
+# Each part's centre, half width and half height in pixels, and from where to where it runs, in turns.
+FACE = {
+    "face": (0j, 100, 135, 0.75, -0.205),
+    "left brow": (-50 - 48j, 27, 5, 0, -0.9),
+    "left eye": (-46 - 20j, 20, 8, 0, -0.875),
+    "nose": (-15j, 22, 60, 0.5, 0),
+    "mouth": (78j, 37, 13, 0, -0.923),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,7 @@ def write_demo(folder: Path) -> list[DemoDataset]:
 
 
 def write_scut(folder: Path, *, images: int = 550, raters: int = 12, seed: int = 0) -> DemoDataset:
-    """With no `raters` there is no All_Ratings.xlsx, and so no cv5-distribution."""
+    """With no `raters` there are only the lists: no ratings, and so no cv5-distribution, and no landmarks."""
     random, root = np.random.default_rng(seed), folder / "demo-beauty"
     subsets = np.resize(["CF", "CM"] * 3 + ["AF", "AM"] * 8, images)
     names = [f"{subset}{number}.jpg" for number, subset in enumerate(random.permutation(subsets), 1)]
@@ -57,6 +68,10 @@ def write_scut(folder: Path, *, images: int = 550, raters: int = 12, seed: int =
             "original Rating": None,
         }
         pl.DataFrame(sheet).write_excel(root / "All_Ratings.xlsx", worksheet="ALL")
+        _write(root / "raters.csv", ["rater,gender", *(f"{n},{'FM'[n % 2]}" for n in range(1, raters + 1))])
+        with ZipFile(root / "landmarks.zip", "w") as archive:
+            for name, shape in zip(names, _shapes(appeal, random), strict=True):
+                archive.writestr(name.replace(".jpg", ".pts"), HEADER + shape.astype("<c8").tobytes())
     return DemoDataset("scut-fbp5500", root.name, "Synthetic beauty ratings", (root,))
 
 
@@ -117,6 +132,22 @@ def write_table(folder: Path, *, subjects: int = 300, seed: int = 0) -> DemoData
     options = ImportOptions(task="regression", scale=(1, 10))
     title = "Synthetic portrait challenge"
     return DemoDataset("table", root.name, title, (root / "labels.csv",), options, sealed=True)
+
+
+def _shapes(appeal: npt.NDArray[np.float64], random: np.random.Generator) -> Shape:
+    """Faces of ellipses, whose parts move and stretch. The eyes open with the appeal."""
+    shapes = np.zeros((len(appeal), POINTS), complex)
+    for name, (centre, width, height, first, last) in FACE.items():
+        points = list(dict.fromkeys(OUTLINES[name]))
+        turn = np.exp(2j * np.pi * np.linspace(first, last, len(points)))
+        wide, high, shift = random.normal(0, 1, (3, len(appeal), 1))
+        high += 6 * (appeal[:, None] - 3) * ("eye" in name)
+        outline = width * (1 + wide / 20) * turn.real + 1j * height * (1 + high / 20) * turn.imag
+        shapes[:, points] = centre + 3j * shift + outline
+        if twin := name.startswith("left") and OUTLINES[name.replace("left", "right")]:
+            shapes[:, twin[:-1]] = -shapes[:, points].conj()
+    shapes[:, 58:60] = shapes[:, 42:58].reshape(-1, 2, 8).mean(axis=2)
+    return 175 + 175j + shapes + random.normal(0, 0.5, shapes.shape)
 
 
 def _write_views(

@@ -6,13 +6,15 @@ from dataclasses import replace
 import polars as pl
 
 from benchmark.datasets.columns import dealt, shuffled, slice_column
+from benchmark.datasets.scut import analysis
 from benchmark.datasets.scut.labels import FOLDS, HIGHEST, LOWEST, OLDER_NAMES, Labels, read_labels
-from benchmark.datasets.scut.ratings import read_distributions
+from benchmark.datasets.scut.landmarks import read_landmarks
+from benchmark.datasets.scut.ratings import distributions, read_ratings, with_genders
 from benchmark.datasets.scut.reported import REPORTED
 from benchmark.datasets.sources import Source, matching
 from benchmark.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from benchmark.datasets.truth import Brief, Truth
-from benchmark.tables.problems import Problem, Rejected
+from benchmark.tables.problems import Problem, Rejected, listed
 
 RACES = {"A": "Asian", "C": "Caucasian"}
 GENDERS = {"F": "female", "M": "male"}
@@ -39,14 +41,15 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
     protocols = [*cv5, *_split(labels), *_cv10(labels), *map(_classes, cv5)]
     if not protocols:
         raise Rejected(Problem(f"All_labels.txt has too few images for ten folds: {len(labels.ratings)}."))
-    workbooks = matching([source for source in sources if source.named], r".*\.xlsx")
-    ratings = workbooks or matching(sources, r"All_Ratings\.(xlsx|csv)")
+    means, (workbook, genders) = _rows(labels, list(labels.ratings)), _tables(sources, notes)
+    ratings = None
     # The workbook takes thirty times as long to read as the lists.
-    if ratings and (options.wanted is None or "cv5-distribution" in options.wanted):
-        if cv5:
-            protocols.append(_distribution(cv5[0], ratings[0], notes))
-        else:
-            notes.append(f"{ratings[0].name} was left out: cv5-distribution needs the five folds too.")
+    if workbook and (options.wanted is None or "cv5-distribution" in options.wanted):
+        ratings = read_ratings(workbook, means, notes)
+        protocols += [_distribution(each, ratings) for each in cv5]
+        if not cv5:
+            notes.append(f"There is no cv5-distribution, which needs the five folds beside {workbook.name}.")
+    facts = _facts(sources, means, ratings, genders, notes) if options.wanted is None else {}
     # The paper's figures say nothing about another set of images in the same format.
     reported = REPORTED if len(labels.ratings) == PUBLISHED_IMAGES else {}
     return DatasetSpec(
@@ -60,8 +63,45 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
         bibtex=BIBTEX,
         terms="For non-commercial research only.",
         homepage="https://github.com/HCIILAB/SCUT-FBP5500-Database-Release",
+        facts=facts,
         notes=tuple(notes),
     )
+
+
+def _tables(sources: Sequence[Source], notes: list[str]) -> tuple[Source | None, Source | None]:
+    """Of the ratings, which may have any name if it is named itself, and of the raters' genders."""
+    genders = matching(sources, r"(raters?|.*gender.*)\.(csv|tsv|txt|xlsx)")
+    named = [source for source in sources if source.named and source not in genders]
+    ratings = matching(named, r".*\.xlsx") or matching(sources, r"All_Ratings\.(xlsx|csv)")
+    known = matching(named, r"(All_labels|(test|train)(_[1-5])?)\.(txt|csv)|.*\.pts") + ratings[:1]
+    if unused := [source.name for source in named if source not in known]:
+        notes.append(f"Left out {listed(unused)}. The raters' genders are read from a table raters.csv.")
+    if len(genders) > 1:
+        raise Rejected(Problem(f"Found {listed([source.path for source in genders])}. Name only one."))
+    return next(iter(ratings), None), next(iter(genders), None)
+
+
+def _facts(
+    sources: Sequence[Source],
+    means: pl.DataFrame,
+    ratings: pl.DataFrame | None,
+    genders: Source | None,
+    notes: list[str],
+) -> dict[str, analysis.Records]:
+    """Only of the files that are there, so that a later import of fewer files keeps the rest."""
+    facts = {"ratings": analysis.rating_facts(means)}
+    if ratings is not None:
+        facts |= {"deviations": analysis.deviation_facts(ratings), "agreement": []}
+    if genders and ratings is not None and "rater" in ratings:
+        facts["agreement"] = analysis.agreement_facts(with_genders(ratings, genders, notes))
+    elif genders:
+        notes.append(f"{genders.name} was left out: it needs All_Ratings.xlsx too, with its column Rater.")
+    if found := read_landmarks(sources):
+        shapes = {image: found[image] for image in means["id"] if len(found.get(image, ()))}
+        facts["shapes"] = analysis.shape_facts(shapes)
+        if without := [image for image in means["id"] if image not in shapes]:
+            notes.append(f"There are no landmarks of {listed(without)}, which the mean shapes leave out.")
+    return facts
 
 
 def _cv5(labels: Labels) -> Iterator[ProtocolSpec]:
@@ -108,9 +148,9 @@ def _classes(cv5: ProtocolSpec) -> ProtocolSpec:
     return ProtocolSpec("cv5-classes", "5 folds, rating classes", description, Truth(brief, table), own=True)
 
 
-def _distribution(cv5: ProtocolSpec, ratings: Source, notes: list[str]) -> ProtocolSpec:
+def _distribution(cv5: ProtocolSpec, ratings: pl.DataFrame) -> ProtocolSpec:
     brief = Brief("distribution", classes=GRADES, ordered=True, aliases=ALIASES)
-    table = cv5.truth.table.with_columns(label=read_distributions(ratings, cv5.truth.table, notes))
+    table = cv5.truth.table.with_columns(label=distributions(ratings, cv5.truth.table["id"]))
     description = f"The share of raters who gave each rating, on the authors' five folds. {HELD_OUT}"
     title = "5 folds, rating distributions"
     return ProtocolSpec("cv5-distribution", title, description, Truth(brief, table), own=True)

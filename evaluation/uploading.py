@@ -12,6 +12,7 @@ from django.utils import timezone
 from benchmark.accounts.teams import entrant_of, why_not_entered
 from benchmark.models import Protocol
 from benchmark.refusals import Refused, takes_file
+from benchmark.tables.limits import megabytes
 from benchmark.views import find_protocol
 from evaluation.models import Polarity, Setting, Submission
 from evaluation.rules import closing_time, slots, why_shut
@@ -47,7 +48,7 @@ def instructions(request: HttpRequest, protocol: Protocol) -> dict[str, Any]:
     return {
         "server": request.build_absolute_uri("/").rstrip("/"),
         "upload_address": reverse("api-upload", args=protocol.slugs),
-        "upload_limit": upload_limit(protocol),
+        "upload_limit": megabytes(upload_limit(protocol)),
         "has_polarity": TASKS[protocol.truth.brief.task].reader.has_polarity,
     }
 

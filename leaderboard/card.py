@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evaluation.scoring.result import Figure, Fold, Result, Slice
+from evaluation.scoring.scoring import worst_slices
 from evaluation.scoring.task import Metric, Task
 from leaderboard.comparing import Pair
 from leaderboard.exports.sheets import difference_cells
@@ -10,20 +11,18 @@ from leaderboard.exports.table import Cell, Measure, Sheet, measures
 from leaderboard.plots.contents import metrics_in, slices_of, slicings, words
 
 
-def worst_slices(result: Result, metric: Metric) -> Sheet | None:
-    """For each way of slicing, where the method does worst."""
-    valued: dict[str, list[tuple[float, Slice]]] = {}
-    for part in result.slices:
-        if (figure := part.metrics.get(metric.key)) and figure.value is not None:
-            valued.setdefault(part.by, []).append((figure.value, part))
-    rows: list[list[Cell]] = []
-    for by, parts in valued.items():
-        _, worst = (min if metric.higher_is_better else max)(parts, key=lambda entry: entry[0])
-        measure = Measure(metric, worst.metrics[metric.key], contest=None)
-        rows.append([words(by).capitalize(), worst.value, worst.trials, measure])
-    return (
-        Sheet("Where it does worst", ["Sliced by", "Worst slice", "Trials", metric], rows) if rows else None
-    )
+def weaknesses(result: Result, metric: Metric) -> Sheet | None:
+    rows: list[list[Cell]] = [
+        [
+            words(part.by).capitalize(),
+            part.value,
+            part.trials,
+            *measures([metric], part.metrics, contest=None),
+        ]
+        for part in worst_slices(result.slices, metric)
+    ]
+    columns: list[str | Metric] = ["Sliced by", "Worst slice", "Trials", metric]
+    return Sheet("Where it does worst", columns, rows) if rows else None
 
 
 def parts(result: Result, primary: Metric) -> list[Sheet]:

@@ -98,7 +98,7 @@ def submission(request: HttpRequest, id: UUID) -> HttpResponse:
     if result:
         rank = disclosure.rank_of(found)
         sheets = [
-            card.worst_slices(result, disclosure.primary),
+            card.weaknesses(result, disclosure.primary),
             *card.parts(result, disclosure.primary),
             card.conventions(result, disclosure.task),
             card.worst_trials(result),

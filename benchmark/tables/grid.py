@@ -23,7 +23,7 @@ HEADING = re.compile(
     r"((trial|pair|image|img|file|probe|photo|subject|template)_?)?(id|name|path)s?(_?[ab12])?"
     r"|(trial|pair|image|img|file|probe|photo|template)s?(_?[ab])?"
     r"|(pred(icted)?_)?(label|score|class|category|rating)s?|pred(iction)?s?|similarit(y|ies)|distances?"
-    r"|index|fold|rater|subject"
+    r"|index|fold|rater|subject|user_?name"
 )
 SUMMARY = re.compile(r"((grand )?totals?|mean|average|avg|median|std|overall|summary):?")
 # These may as well be somebody's name, so they count only below one of the above.

@@ -15,7 +15,7 @@ from benchmark.tables.read import read_table
 
 # Hashing a password takes a good part of a second, and the organiser waits for all of them.
 MOST_PEOPLE = 300
-HEADINGS = ("username", "user_name", "user", "login")
+HEADINGS = ("username", "user_name")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """From a task's readings to results, comparisons and stored spreads, in the same way for every task."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +19,7 @@ from evaluation.scoring.result import (
     Figures,
     Fold,
     Result,
+    Series,
     Slice,
     SliceDifference,
 )
@@ -63,8 +64,13 @@ class Scoring:
             failures=overall.counts.get("failures", 0),
             folds=folds,
             slices=tuple(slices),
-            series=scorer.series(),
+            series=scorer.series() | self._worst(slices),
         )
+
+    def _worst(self, slices: list[Slice]) -> dict[str, Series]:
+        worst = worst_slices(slices, self.metrics[0])
+        table = {"by": [part.by for part in worst], "value": [part.value for part in worst]}
+        return {"worst_slices": table} if worst else {}
 
     def _figures(self, measures: Measures, *, intervals: bool = True) -> Figures:
         return {
@@ -102,6 +108,16 @@ class Scoring:
         reading = self.scorer(values, truth).overall().readings[key] if trials else None
         spread = reading.spread_for_tests() if isinstance(reading, Reading) else Spread()
         return spread.packed(sketched=trials > BUCKETS)
+
+
+def worst_slices(slices: Iterable[Slice], metric: Metric) -> list[Slice]:
+    """For each way of slicing, the slice where the metric is worst."""
+    valued: dict[str, list[tuple[float, Slice]]] = {}
+    for part in slices:
+        if (figure := part.metrics.get(metric.key)) and figure.value is not None:
+            valued.setdefault(part.by, []).append((figure.value, part))
+    worst = min if metric.higher_is_better else max
+    return [worst(parts, key=lambda entry: entry[0])[1] for parts in valued.values()]
 
 
 def _figure(metric: Metric, reading: Reading | Undefined, *, intervals: bool) -> Figure:

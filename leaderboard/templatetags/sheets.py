@@ -4,7 +4,7 @@ from django import template
 
 from evaluation.scoring.result import Figure, Figures
 from evaluation.scoring.task import Metric
-from leaderboard.exports.table import Measure, Sheet, printed
+from leaderboard.exports.table import Cell, Measure, Sheet, printed
 
 register = template.Library()
 
@@ -14,13 +14,22 @@ def of(figures: Figures, metric: Metric) -> Figure | None:
     return figures.get(metric.key)
 
 
+def _words_class(cell: Cell) -> str:
+    """Only long text may wrap."""
+    return "name" if len(printed(cell)) > 20 else ""
+
+
 @register.inclusion_tag("leaderboard/sheet.html")
 def table(sheet: Sheet) -> dict[str, Any]:
     textual, best = sheet.textual, sheet.best
     rows = [
         [
             {
-                "class": "name" if textual[column] else "num strong" if (place, column) in best else "num",
+                "class": _words_class(cell)
+                if textual[column]
+                else "num strong"
+                if (place, column) in best
+                else "num",
                 "measure": cell if isinstance(cell, Measure) else None,
                 "text": printed(cell),
             }
@@ -28,7 +37,8 @@ def table(sheet: Sheet) -> dict[str, Any]:
         ]
         for place, row in enumerate(sheet.rows)
     ]
-    return {"sheet": sheet, "headings": zip(sheet.headings, textual, strict=True), "rows": rows}
+    weak = any(isinstance(cell, Measure) and cell.figure.weak for row in sheet.rows for cell in row)
+    return {"sheet": sheet, "weak": weak, "headings": zip(sheet.headings, textual, strict=True), "rows": rows}
 
 
 @register.filter

@@ -58,7 +58,7 @@ def test_upload_leads_to_report_card_board_comparison_and_exports(site, visit):
     assert {"slice=level%3D4", "q=mine", "sort=eer"} <= set(page.url.split("?")[1].split("&"))
     visitor.sees("1 entry")
     visitor.inspect()
-    assert r"Mine \& \$x" in visitor.download("LaTeX").read_text()
+    assert r"Mine {\&} {\$}x" in visitor.download("LaTeX").read_text()
 
     visitor.follow("My submissions")
     visitor.inspect()

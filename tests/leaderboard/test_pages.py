@@ -78,6 +78,16 @@ def test_every_board_of_every_task_has_pages_whose_plots_all_draw(world):
     assert len(seen) == 5
 
 
+def test_result_and_report_card_name_the_worst_cell(world):
+    submission = world.score("lab", world.pairs())
+    result = world.browser().get(f"/api/v1/submissions/{submission.id}/").json()["result"]
+    cells = [part for part in result["slices"] if part["by"] == "impairment_level"]
+    worst = min(cells, key=lambda part: part["metrics"]["accuracy"]["value"])["value"]
+    assert dict(zip(*result["series"]["worst_slices"].values(), strict=True))["impairment_level"] == worst
+    page = world.browser().get(submission.get_absolute_url()).text
+    assert worst in page.split("Where it does worst")[2].split("</table>")[0]
+
+
 def test_plot_comes_in_every_format_with_its_data(world):
     address = world.score("lab", world.pairs()).get_absolute_url() + "plots/roc."
     beginnings = {"svg": b"<?xml", "png": b"\x89PNG", "pdf": b"%PDF", "csv": b"method,far,tar"}

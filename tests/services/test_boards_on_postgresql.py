@@ -19,7 +19,7 @@ def test_board_sorts_compares_and_plots_as_on_sqlite(postgres, tmp_path):
             ids = [api.score("qlfw/view2-al", file, f"Seed {seed}")["id"] for seed, file in enumerate(files)]
             boards = [
                 [
-                    (row["rank"], row["name"], list(row["metrics"].items()))
+                    (row["rank"], row["name"], row["metrics"])
                     for row in api.board("qlfw/view2-al", **query)["results"]
                 ]
                 for query in (

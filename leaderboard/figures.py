@@ -8,11 +8,12 @@ from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from benchmark.views import find_protocol
+from benchmark.views import find_dataset, find_protocol
 from evaluation.disclosure import Disclosure, disclose
 from leaderboard.caching import remember
 from leaderboard.comparing import find_pair
 from leaderboard.exports.methods import VERSION
+from leaderboard.panels.registry import charts_of
 from leaderboard.plots.registry import Entry, Plot, overlays_for, plots_for
 from leaderboard.viewing import download, find_result, stamp
 
@@ -114,6 +115,13 @@ def of_pair(request: HttpRequest, key: str, format: str) -> HttpResponse:
     return _plot(
         request, overlays_for(pair.entries[0].result, pair.disclosure.primary.key), key, format, pair.entries
     )
+
+
+def of_dataset(request: HttpRequest, dataset: str, key: str, format: str) -> HttpResponse:
+    for chart in charts_of(find_dataset(request.user, dataset)):
+        if chart.key == key:
+            return _answer(request, key, format, chart.table(), chart.render)
+    raise Http404
 
 
 def of_board(request: HttpRequest, key: str, format: str, **slugs: str) -> HttpResponse:

@@ -23,7 +23,7 @@ from leaderboard.caching import remember, same_for_visitors
 from leaderboard.comparing import find_pair
 from leaderboard.exports.formats import FORMATS
 from leaderboard.figures import board_plots
-from leaderboard.panels.registry import sheets_of
+from leaderboard.panels.registry import charts_of, sheets_of
 from leaderboard.plots.registry import overlays_for, plots_for
 from leaderboard.viewing import find_submission
 
@@ -54,6 +54,7 @@ def dataset(request: HttpRequest, dataset: str) -> HttpResponse:
         "dataset": found,
         "leaders": _leaders(protocols),
         "sheets": sheets_of(found, protocols),
+        "plots": charts_of(found),
         "formats": FORMATS,
         "organises": found.is_organised_by(request.user),
     }

@@ -12,6 +12,7 @@ urlpatterns = [
     path("", pages.home, name="home"),
     path(DATASET, pages.dataset, name="dataset"),
     path(DATASET + "<slug:name>.<slug:format>", downloads.panel, name="export-panel"),
+    path(DATASET + PLOT, figures.of_dataset),
     path(PROTOCOL, pages.board, name="board"),
     path(PROTOCOL + "board.<slug:format>", downloads.board, name="export-board"),
     path(PROTOCOL + PLOT, figures.of_board),

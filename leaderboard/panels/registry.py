@@ -5,7 +5,9 @@ from evaluation.disclosure import disclose
 from leaderboard.caching import remember
 from leaderboard.exports.table import Sheet
 from leaderboard.matrix import Matrix, matrix_of, matrix_sheet
-from leaderboard.panels import mirror, qlfw
+from leaderboard.panels import beauty, mirror, qlfw
+from leaderboard.plots.beauty import beauty_charts
+from leaderboard.plots.charts import Chart
 
 Panel = Callable[[Matrix], Sheet]
 
@@ -13,6 +15,9 @@ PANELS: dict[str, dict[str, Panel]] = {
     "qlfw": {"impairments": qlfw.by_list, "impairments-all": qlfw.by_slice},
     "mirror": {"mirroring": mirror.recovery},
 }
+# These show a dataset's facts, of which a sealed one has none.
+FACT_SHEETS = {"scut-fbp5500": beauty.sheets}
+CHARTS = {"scut-fbp5500": beauty_charts}
 
 
 def sheets_of(dataset: Dataset, protocols: list[Protocol]) -> dict[str, Sheet]:
@@ -23,6 +28,12 @@ def sheets_of(dataset: Dataset, protocols: list[Protocol]) -> dict[str, Sheet]:
         panels = PANELS.get(dataset.kind, {}) | {"matrix": matrix_sheet}
         return {name: sheet for name, panel in panels.items() if (sheet := panel(matrix)).rows}
 
-    return remember(
+    of_results = remember(
         ("sheets", [(disclose(protocol).key, protocol.revision) for protocol in protocols]), build
     )
+    of_facts = FACT_SHEETS[dataset.kind](dataset.facts) if dataset.kind in FACT_SHEETS else {}
+    return of_results | {name: sheet for name, sheet in of_facts.items() if sheet.rows}
+
+
+def charts_of(dataset: Dataset) -> list[Chart]:
+    return list(CHARTS[dataset.kind](dataset.facts)) if dataset.kind in CHARTS else []

@@ -114,6 +114,8 @@ def _impaired(view: ProtocolSpec, code: str, notes: list[str]) -> ProtocolSpec:
     if code != "al" and (foreign := set(pairs["impairment"].unique()) - {"or", code}):
         notes.append(f"The list of {slug} also has pairs of {', '.join(sorted(foreign))}. Check its name.")
     table = view.truth.table.with_columns(
+        # The six lists are alike in length and labels, so only its ids tell whose file a file is.
+        pl.col("id") + f"-{code}",
         slice_column("impairment", pairs["impairment"], KINDS),
         slice_column("level", pairs["level"], LEVELS),
         slice_column("impairment_level", pairs["both"], (f"{kind}-{n}" for kind in KINDS for n in LEVELS)),

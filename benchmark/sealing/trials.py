@@ -38,8 +38,8 @@ def blind(truth: Truth, images: Names, subjects: Names, *, keep_ids: bool, previ
 
 
 def numbered_by_row(table: pl.DataFrame) -> bool:
-    """Whether each id is no more than its row's number, as 1 or p0001 is."""
-    numbers = table["id"].cast(pl.String).str.extract(r"^\D*(\d+)$").cast(pl.Int64, strict=False)
+    """Whether each id is no more than its row's number, as 1, p0001 or p0001-gb is."""
+    numbers = table["id"].cast(pl.String).str.extract(r"^\D*(\d+)(?:-\w\w)?$").cast(pl.Int64, strict=False)
     return not numbers.has_nulls() and bool((numbers.diff() == 1).all())
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 from django.core.files.storage import default_storage
 
+from evaluation.demo.datasets import write_qlfw
 from evaluation.models import Submission
 from evaluation.predictions.reader import Options
 from evaluation.scoring.files import score_file
@@ -136,3 +137,11 @@ def test_some_folds_are_shown_to_their_owner_and_never_ranked(world, user):
     assert [fold["fold"] for fold in submission["result"]["folds"]] == [1]
     assert world.rows(protocol) == []
     assert world.browser().get(f"/api/v1/submissions/{submission['id']}/").status_code == 404
+
+
+def test_file_for_one_qlfw_list_is_rejected_on_another(world, user):
+    lists = world.load(write_qlfw(world.folder, folds=2, pairs=20, lists=["gb", "wn"])).dataset.protocols
+    blur, noise = lists.get(slug="view2-gb"), lists.get(slug="view2-wn")
+    submission = polled(world, user, world.post(user, noise, scores(blur)))
+    assert submission["status"] == "rejected"
+    assert "view2-gb" in submission["problems"][-1]["message"]

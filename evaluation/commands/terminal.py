@@ -48,16 +48,19 @@ def print_result(result: "Result", decimals: int | None = None) -> None:
 
     task = TASKS[result.task]
     console = Console(markup=False, emoji=False, highlight=False)
-    figures = Table("Metric", Column("Value", justify="right"), "95% interval", "", box=box.SIMPLE_HEAD)
+    figures = Table("Metric", Column("Value", justify="right"), "", box=box.SIMPLE_HEAD)
+    remarks = []
     for key, figure in result.metrics.items():
         metric = task.metric(key)
-        error = f"standard error {number(metric, figure.se)}" if figure.se is not None else ""
-        figures.add_row(
-            heading(metric),
-            number(metric, figure.value, decimals),
-            interval(metric, figure.ci),
-            remark(figure) or error,
-        )
+        if figure.value is not None:
+            beside = [
+                figure.ci and f"95% interval {interval(metric, figure.ci)}",
+                figure.se is not None and f"standard error {number(metric, figure.se)}",
+            ]
+            value = number(metric, figure.value, decimals)
+            figures.add_row(heading(metric), value, ", ".join(text for text in beside if text))
+        if remark(figure):
+            remarks.append(f"{metric.title}: {remark(figure)}")
     console.print(figures)
     parts = [(f"fold {fold.fold}", fold.trials, fold.metrics) for fold in result.folds]
     parts += [(f"{part.by} = {part.value}", part.trials, part.metrics) for part in result.slices]
@@ -76,4 +79,4 @@ def print_result(result: "Result", decimals: int | None = None) -> None:
         console.print(table)
     failures = f", {result.failures:,} of them FAIL" if result.failures else ""
     click.echo(f"{result.trials:,} trials{failures}.")
-    print_notes(result.notes)
+    print_notes([*remarks, *result.notes])

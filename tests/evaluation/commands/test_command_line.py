@@ -58,7 +58,7 @@ def test_score_prints_a_table_and_loads_neither_django_nor_scikit_learn(lists, s
     done = subprocess.run(
         [*command, "score", "lfw", lists, scores], capture_output=True, text=True, check=True
     )
-    assert re.search(r"Accuracy \(%\) +\d\d\.\d\d +\[", done.stdout)
+    assert re.search(r"Accuracy \(%\) +\d\d\.\d\d +95% interval \[", done.stdout)
     assert not re.search(r"\| +(django|sklearn|matplotlib)$", done.stderr, re.M)
 
 

@@ -102,7 +102,7 @@ def _judged(layout: Layout) -> dict[int | None, Group]:
     return dict(layout.folds.items()) if len(layout.folds) > 1 else {}
 
 
-class _Scorer(Scorer):
+class PairScorer(Scorer):
     def __init__(self, values: Values, truth: Truth) -> None:
         super().__init__(values, truth)
         self.pairs = pairs_of(truth)
@@ -233,4 +233,4 @@ def _rankable(truth: Truth) -> list[str]:
     return list(dict.fromkeys([*default, "auc", "eer", *supported_fars(impostors), *decisions]))
 
 
-VERIFICATION = Scoring("verification", METRICS, _Scorer).as_task(SIMILARITIES, _rankable)
+VERIFICATION = Scoring("verification", METRICS, PairScorer).as_task(SIMILARITIES, _rankable)

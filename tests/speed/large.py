@@ -1,0 +1,95 @@
+"""A list as long as IJB-C's, from the file and from arrays."""
+
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from tests.servers import FACEBENCH
+from tests.speed.programs.imported import all_figures, curve_points
+from tests.speed.programs.usual import curve_figures
+from tests.speed.rows import at_most, faster, megabytes, require_same, values_of
+from tests.speed.timing import call, median, process, program
+
+# It needs an older numpy than facebench does.
+BOB = "bob.measure==6.1.1"
+BOB_HOME = Path(sys.prefix, "bob")
+
+
+def first_job(case, file, figures="points"):
+    runs = [program("imported", case.imported, file, figures) for _ in range(3)]
+    return median(run._replace(seconds=run.printed["seconds"], result=run.printed["figures"]) for run in runs)
+
+
+def integer_ids(inputs):
+    case = inputs.long
+    ours, usual = first_job(case, case.file), case.usual
+    require_same(ours.result, usual.printed)
+    yield faster(
+        f"{case.title}, integer ids, file to point figures", ours.seconds, "script", usual.seconds, 10
+    )
+    yield at_most("The same, peak memory", ours.megabytes, "script", usual.megabytes, 0.5, megabytes)
+
+    # FAIL ranks below every score, so in place of the lowest it changes no figure.
+    marked = pl.Series(case.scores).cast(pl.String).scatter(int(case.scores.argmin()), "FAIL")
+    failing = first_job(case, case.predictions("failing.csv", marked))
+    require_same(failing.result, usual.printed)
+    yield at_most("The same with one `FAIL`", failing.seconds, "without", ours.seconds)
+    yield from _score_command(case, goal=5)
+
+
+def text_ids(inputs):
+    case = inputs.pair_list(inputs.pairs, text_ids=True)
+    ours, usual = first_job(case, case.file), case.usual
+    require_same(ours.result, usual.printed)
+    work = f"{case.title}, 16-character ids, file to point figures"
+    yield faster(work, ours.seconds, "script", usual.seconds, 10)
+    yield at_most("The same, peak memory", ours.megabytes, "script", usual.megabytes, unit=megabytes)
+    yield from _score_command(case, goal=5)
+
+
+def _score_command(case, goal):
+    ours = process(FACEBENCH, "score", *case.source, case.file, "--json", repeats=3)
+    require_same(values_of(ours.printed), case.usual.printed)
+    work = "`facebench score` as a whole process, with intervals"
+    yield faster(work, ours.seconds, "script", case.usual.seconds, goal)
+    yield at_most("The same, peak memory", ours.megabytes, "script", case.usual.megabytes, unit=megabytes)
+
+
+def metrics(inputs):
+    case = inputs.long
+    work = f"The metrics alone, {case.title}"
+    ours = call(partial(curve_points, case.scores, case.truth), 5)
+    theirs = call(partial(curve_figures, case.labels, case.scores), 1)
+    require_same(ours.result, theirs.result)
+    yield faster(work, ours.seconds, "scikit-learn", theirs.seconds, 10)
+    sort = call(partial(np.sort, case.scores), 5)
+    yield at_most("The same", ours.seconds, "`np.sort`", sort.seconds, 2)
+    if failure := _install_bob():
+        yield f"| The same | | bob.measure could not be installed: {failure} | | 5x: **not measured** |"
+    else:
+        arrays = [
+            case.write(f"{n}.npy", partial(np.save, arr=getattr(case, n))) for n in ("labels", "scores")
+        ]
+        bob = program("bob_measure", *arrays, python=BOB_HOME / "bin/python").printed
+        # It takes the AUC from 2,000 points of the curve, and the EER at a threshold.
+        require_same(ours.result, bob["figures"], tolerance=2e-3)
+        yield faster("The same", ours.seconds, "bob.measure", bob["seconds"], 5)
+    whole = call(partial(all_figures, case.scores, case.truth), 5)
+    require_same(whole.result, theirs.result)
+    yield at_most("The whole result, with intervals and curves", whole.seconds, "`np.sort`", sort.seconds)
+
+
+def _install_bob():
+    """Why it failed, if it did."""
+    installed = BOB_HOME / BOB
+    if not installed.exists():
+        for command in [sys.executable, "-m", "venv", BOB_HOME], [BOB_HOME / "bin/pip", "install", BOB]:
+            done = subprocess.run(command, capture_output=True, text=True)
+            if done.returncode:
+                return (done.stderr or done.stdout).strip().splitlines()[-1]
+        installed.touch()
+    return None

@@ -1,0 +1,65 @@
+"""Fills a home with boards named `of-N` that have N entries: `crowd SEED N...`. Prints a way to sign in.
+
+A hundred files are really scored. Further entries copy their rows, with a slightly lower accuracy.
+"""
+
+import copy
+import json
+import sys
+import tempfile
+import uuid
+from pathlib import Path
+
+import numpy as np
+
+from benchmark.config.startup import start_and_migrate
+
+SCORED = 100
+
+
+def add_copies(protocol, count):
+    from benchmark.accounts.models import Team
+    from evaluation.models import StoredResult, Submission
+
+    originals = list(StoredResult.objects.filter(truth=protocol.truth).select_related("submission"))
+    teams = Team.objects.bulk_create(Team(dataset=protocol.dataset, name=f"Team {n}") for n in range(count))
+    submissions, results = [], []
+    for number, team in enumerate(teams):
+        result = copy.copy(originals[number % len(originals)])
+        submission = copy.copy(result.submission)
+        submission.id, submission.team, submission.user = uuid.uuid4(), team, None
+        result.id, result.submission = None, submission
+        result.sort_key += (number + 1) * 1e-8
+        accuracy = result.metrics["accuracy"] | {"value": -result.sort_key}
+        result.metrics = result.metrics | {"accuracy": accuracy}
+        submissions.append(submission)
+        results.append(result)
+    Submission.objects.bulk_create(submissions, 500)
+    StoredResult.objects.bulk_create(results, 500)
+    protocol.dataset.touch_boards()
+
+
+def fill(folder, seed, *sizes):
+    from benchmark.accounts.tokens import issue_token
+    from benchmark.models import Dataset
+    from evaluation.demo.datasets import write_lfw
+    from evaluation.importing import Choices, import_dataset
+    from tests.world import World
+
+    world, lists = World(folder), write_lfw(folder, seed=seed)
+    for size in sizes:
+        dataset = Dataset(slug=f"of-{size}", kind=lists.kind)
+        import_dataset(dataset, lists.paths, Choices())
+        protocol = dataset.protocols.first()
+        for number, skill in enumerate(np.linspace(0.1, 0.6, min(size, SCORED))):
+            world.score("crowd", protocol, name=f"Method {number}", skill=skill, seed=seed + number)
+        add_copies(protocol, max(size - SCORED, 0))
+    reader = world.user("reader")
+    cookies = "; ".join(f"{name}={each.value}" for name, each in world.browser(reader).cookies.items())
+    return {"token": issue_token(reader, "speed"), "cookies": cookies}
+
+
+if __name__ == "__main__":
+    start_and_migrate()
+    with tempfile.TemporaryDirectory() as folder:
+        print(json.dumps(fill(Path(folder), *map(int, sys.argv[1:]))))

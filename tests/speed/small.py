@@ -1,0 +1,53 @@
+"""Lists of LFW's and SCUT-FBP5500's sizes, with no server."""
+
+from functools import partial
+
+from scipy import stats
+
+from evaluation.scoring.registry import TASKS
+from evaluation.scoring.verification import PairScorer
+from tests.servers import FACEBENCH
+from tests.speed.programs.imported import points
+from tests.speed.programs.usual import pair_figures
+from tests.speed.rows import faster, require_same, values_of
+from tests.speed.timing import call, process
+
+DRAWS = 1000
+
+
+def rows(inputs):
+    lfw, scut = inputs.lfw, inputs.scut
+    ours = call(lambda: points(PairScorer(lfw.scores, lfw.truth).overall().readings), 51)
+    theirs = call(partial(pair_figures, lfw.labels, lfw.scores, lfw.table["fold"].to_numpy()), 21)
+    require_same(ours.result, theirs.result)
+    yield faster("LFW: 10-fold accuracy, AUC, EER, TAR", ours.seconds, "`roc_curve`", theirs.seconds, 10)
+
+    yield _intervals(lfw, "auc", _auc)
+    yield _intervals(scut, "pc", _correlation)
+
+    for case, goal in (lfw, 2), (scut, None):
+        ours = process(FACEBENCH, "score", *case.source, case.file, "--json", repeats=5)
+        require_same(values_of(ours.printed), case.usual.printed)
+        work = f"`facebench score` on {case.title} as a whole process"
+        yield faster(work, ours.seconds, "script", case.usual.seconds, goal)
+
+
+def _auc(labels, scores, axis):
+    genuine, impostor = labels.sum(axis), (1 - labels).sum(axis)
+    return ((stats.rankdata(scores, axis=axis) * labels).sum(axis) / genuine - (genuine + 1) / 2) / impostor
+
+
+def _correlation(labels, scores, axis):
+    return stats.pearsonr(labels, scores, axis=axis).statistic
+
+
+def _intervals(case, key, statistic):
+    """All of facebench's figures with their intervals, against the peer's interval for one."""
+    ours = call(partial(TASKS[case.truth.brief.task].score, case.scores, case.truth), 21)
+    data = case.labels.astype(float), case.scores
+    options = {"paired": True, "n_resamples": DRAWS, "method": "percentile", "rng": case.seed}
+    theirs = call(partial(stats.bootstrap, data, statistic, **options), 3)
+    (low, high), peer = ours.result.metrics[key].ci, theirs.result.confidence_interval
+    require_same({"low": low, "high": high}, peer._asdict(), tolerance=(high - low) / 4)
+    work = f"{case.title}: every figure with its interval"
+    return faster(work, ours.seconds, f"`bootstrap` of `{key}` alone", theirs.seconds, 3)

@@ -1,0 +1,55 @@
+"""Medians of wall time, for a call and for a whole process."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+PROGRAMS = Path(__file__).with_name("programs")
+ROOT = Path(__file__).parents[2]
+
+
+class Timed(NamedTuple):
+    seconds: float
+    result: object
+    megabytes: float = 0
+
+    @property
+    def printed(self):
+        return json.loads(self.result)
+
+
+def timed(work):
+    started = time.perf_counter()
+    result = work()
+    return Timed(time.perf_counter() - started, result)
+
+
+def median(runs):
+    runs = list(runs)
+    middle = statistics.median_low(run.seconds for run in runs)
+    return next(run for run in runs if run.seconds == middle)
+
+
+def call(work, repeats):
+    return median(timed(work) for _ in range(repeats))
+
+
+def process(*command, repeats=1, env=None):
+    """With what it printed, and its peak memory."""
+
+    def once():
+        gauged = [sys.executable, "-S", PROGRAMS / "gauge.py", *map(str, command)]
+        done = subprocess.run(gauged, capture_output=True, text=True, env=env, cwd=ROOT)
+        assert done.returncode == 0, done.stderr
+        seconds, megabytes = map(float, done.stderr.splitlines()[-1].split())
+        return Timed(seconds, done.stdout, megabytes)
+
+    return median(once() for _ in range(repeats))
+
+
+def program(name, *arguments, python=sys.executable, **options):
+    return process(python, "-m", f"tests.speed.programs.{name}", *arguments, **options)

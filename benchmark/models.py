@@ -37,7 +37,6 @@ class Dataset(models.Model):
     terms = models.TextField("terms of the data", blank=True)
     homepage = models.URLField(blank=True, validators=[web_link])
     facts = models.JSONField(default=dict)
-    default_protocol = models.CharField(max_length=50, blank=True)
 
     organisers = models.ManyToManyField(User, related_name="organises")
     visibility = models.CharField(
@@ -91,6 +90,7 @@ class TruthVersion(models.Model):
     digest = models.CharField(max_length=64)
     sealed = models.BooleanField()
     primary = models.CharField(max_length=40)
+    replaces = models.ForeignKey("self", null=True, on_delete=models.PROTECT, related_name="+")
 
     truth_file = models.CharField(max_length=200)
     trials_file = models.CharField(max_length=200)
@@ -145,6 +145,8 @@ class Protocol(models.Model):
     next_truth = models.ForeignKey(
         TruthVersion, null=True, blank=True, on_delete=models.PROTECT, related_name="+"
     )
+    # Once the protocol is turned open, the sealed version that its contest's final board stands on.
+    contest_truth = models.ForeignKey(TruthVersion, null=True, on_delete=models.PROTECT, related_name="+")
     # Rises with every change to the board, and so names its cached pages and plots.
     revision = models.PositiveBigIntegerField(default=0)
 
@@ -173,6 +175,10 @@ class Protocol(models.Model):
     @property
     def sealed(self) -> bool:
         return self.truth.sealed
+
+    @property
+    def sealed_truth(self) -> TruthVersion | None:
+        return self.truth if self.sealed else self.contest_truth
 
     @property
     def truths(self) -> list[TruthVersion]:

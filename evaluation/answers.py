@@ -6,7 +6,7 @@ import numpy as np
 import numpy.typing as npt
 
 from benchmark.datasets.truth import Truth
-from benchmark.models import TruthVersion
+from benchmark.models import Protocol, TruthVersion
 from benchmark.storage import local_path, store
 from evaluation.models import Split, Submission
 from evaluation.predictions.reader import Values
@@ -15,6 +15,16 @@ from evaluation.scoring.correction import earlier_rows
 
 def splits_of(version: TruthVersion) -> list[str]:
     return [Split.PUBLIC, Split.PRIVATE] if version.sealed else [Split.ALL]
+
+
+def shown_splits(protocol: Protocol) -> list[str]:
+    """A protocol that was turned open keeps its contest's boards."""
+    return [
+        split
+        for version in dict.fromkeys([protocol.sealed_truth, protocol.truth])
+        if version
+        for split in splits_of(version)
+    ]
 
 
 def store_answers(submission: Submission, values: Values) -> str:

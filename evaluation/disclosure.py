@@ -52,16 +52,17 @@ class Disclosure:
     """One split of a protocol, in as much detail as may be shown now."""
 
     protocol: Protocol
+    truth: TruthVersion
     split: str
     detail: Detail
 
     @property
     def task(self) -> Task:
-        return TASKS[self.protocol.truth.brief.task]
+        return TASKS[self.truth.brief.task]
 
     @property
     def primary(self) -> Metric:
-        return self.task.metric(self.protocol.truth.primary)
+        return self.task.metric(self.truth.primary)
 
     @property
     def metrics(self) -> list[Metric]:
@@ -84,17 +85,17 @@ class Disclosure:
     @property
     def truth_digest(self) -> str | None:
         # With a hash in hand, guesses at a few unknown labels can be tested offline.
-        return None if self.protocol.sealed else self.protocol.truth.digest
+        return None if self.truth.sealed else self.truth.digest
 
     @property
     def key(self) -> str:
         """Names all that this disclosure can show, for caches."""
         protocol = self.protocol
-        return f"{protocol.dataset.key}:{protocol.id}:{protocol.truth_id}:{self.split}:{self.detail}"
+        return f"{protocol.dataset.key}:{protocol.id}:{self.truth.id}:{self.split}:{self.detail}"
 
     def stored(self) -> QuerySet[StoredResult]:
         """Rows to order and filter. Their figures come from `figures` and `result`."""
-        return StoredResult.objects.filter(truth=self.protocol.truth_id, split=self.split)
+        return StoredResult.objects.filter(truth=self.truth.id, split=self.split)
 
     def board(self) -> QuerySet[StoredResult]:
         """Each row's best, in order. Equal values share a rank, and the earlier is listed first."""
@@ -146,7 +147,7 @@ class Disclosure:
         figures = self.figures(stored)
         if not self.shows_figures:
             # Counts over the public rows alone would tell which rows are public.
-            return Result(self.task.name, self.protocol.truth.trials, figures, stored.submission.failures)
+            return Result(self.task.name, self.truth.trials, figures, stored.submission.failures)
         result = replace(Result.from_json(stored.details | {"metrics": {}, "series": {}}), metrics=figures)
         if self.shows_everything:
             return replace(result, series=stored.series) if series else result
@@ -173,7 +174,7 @@ class Disclosure:
 
     def comparison(self, a: Submission, b: Submission) -> Comparison:
         self._require_figures()
-        version = self.protocol.truth
+        version = self.truth
         (values_a, truth), (values_b, _) = answers(a, version, self.split), answers(b, version, self.split)
         comparison = self.task.compare(values_a, values_b, truth)
         if self.shows_everything:
@@ -192,19 +193,18 @@ def disclose(protocol: Protocol, split: str | None = None, *, organiser: User | 
 
     Only the organiser's own pages pass `organiser`, so a public page shows them no more than others.
     """
-    details: dict[str, Detail]
-    if not protocol.sealed:
-        details = {Split.ALL: Detail.EVERYTHING}
-    elif organiser and protocol.dataset.is_organised_by(organiser):
-        details = {Split.PRIVATE: Detail.EVERYTHING, Split.PUBLIC: Detail.EVERYTHING}
-    elif protocol.revealed_at:
-        details = {Split.PRIVATE: Detail.FIGURES, Split.PUBLIC: Detail.PRIMARY}
-    else:
+    details: dict[str, Detail] = {} if protocol.sealed else {Split.ALL: Detail.EVERYTHING}
+    if protocol.sealed_truth and organiser and protocol.dataset.is_organised_by(organiser):
+        details |= {Split.PRIVATE: Detail.EVERYTHING, Split.PUBLIC: Detail.EVERYTHING}
+    elif protocol.sealed_truth and protocol.revealed_at:
+        details |= {Split.PRIVATE: Detail.FIGURES, Split.PUBLIC: Detail.PRIMARY}
+    elif protocol.sealed:
         details = {Split.PUBLIC: Detail.PRIMARY}
     split = split or next(iter(details))
     if split not in details:
         raise Refused(f"That split cannot be shown now. Choose {' or '.join(details)}.")
-    return Disclosure(protocol, str(split), details[split])
+    truth = protocol.sealed_truth if split != Split.ALL else None
+    return Disclosure(protocol, truth or protocol.truth, str(split), details[split])
 
 
 def primary_figures(
@@ -218,7 +218,7 @@ def primary_figures(
     rows = []
     for submission in submissions:
         disclosure = disclosures[submission.protocol_id]
-        row = stored.get((submission.id, disclosure.protocol.truth_id, disclosure.split))
+        row = stored.get((submission.id, disclosure.truth.id, disclosure.split))
         rows.append(
             (submission, disclosure, disclosure.figures(row)[disclosure.primary.key] if row else None)
         )

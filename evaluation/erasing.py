@@ -40,6 +40,8 @@ def erase_account(user: User) -> None:
         for stored in (name for pair in own.values_list("file", "values_file") for name in pair if name):
             transaction.on_commit(partial(default_storage.delete, stored), robust=True)
         StoredResult.objects.filter(submission__in=own).delete()
+        if not protocol.revealed_at:
+            own.update(final=False)
         own.update(name="Deleted", withdrawn=True, problems=[], notes=[], **dict.fromkeys(BLANK, ""))
         settle(protocol, team_id, names)
     user.delete()

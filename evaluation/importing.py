@@ -45,6 +45,8 @@ def import_dataset(
         sealed = seal(spec, key=dataset.key.encode(), keep_ids=bool(choices.keep_ids), previous=previous)
         spec = sealed.spec
         dataset.kit_file = _store_once("kits", sealed.kit)
+    parts = (_with_earlier_classes(part, existing.get(part.slug)) for part in spec.protocols)
+    spec = replace(spec, protocols=tuple(parts))
     primaries = _primaries(spec, choices.primary)
     versions = {}
     for part in spec.protocols:
@@ -75,11 +77,28 @@ def _with_earlier(choices: Choices, dataset: Dataset) -> Choices:
     if earlier and any(
         bool(earlier[name]) != given[name] for name in ("sealed", "keep_ids") if name in given
     ):
-        was = "sealed" if earlier["sealed"] else "open"
-        message = f"{dataset.slug} was imported {was}, and its ids are handed out. Import under another slug."
+        was = ("sealed" if earlier["sealed"] else "open") + (
+            ", with its own ids" if earlier["keep_ids"] else ""
+        )
+        message = (
+            f"{dataset.slug} was imported {was}, and its lists stay as issued. Import under another slug."
+        )
         raise Rejected(Problem(message))
     merged = Choices(**(earlier | given))
     return replace(merged, scale=merged.scale and (merged.scale[0], merged.scale[1]))
+
+
+def _with_earlier_classes(part: ProtocolSpec, protocol: Protocol | None) -> ProtocolSpec:
+    """Mending a mistyped label removes its class, which submissions may have predicted."""
+    if (
+        protocol
+        and part.truth.table["label"].dtype == pl.String
+        and protocol.submissions.spending_quota().exists()
+    ):
+        brief, earlier = part.truth.brief, protocol.truths[-1].brief
+        if set(brief.classes) < set(earlier.classes) and brief.gallery == earlier.gallery:
+            return replace(part, truth=replace(part.truth, brief=earlier))
+    return part
 
 
 def _primaries(spec: DatasetSpec, chosen: str | None) -> dict[str, str]:
@@ -113,7 +132,6 @@ def _save_dataset(dataset: Dataset, spec: DatasetSpec, choices: Choices) -> None
         return
     for name in ("title", "description", "citation", "bibtex", "terms", "homepage"):
         setattr(dataset, name, getattr(dataset, name) or getattr(spec, name))
-    dataset.default_protocol = spec.default or ""
     dataset.needs_approval = bool(choices.sealed)
     dataset.save()
 

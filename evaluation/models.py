@@ -55,7 +55,7 @@ LISTED = Q(
 
 
 def _teams_of(user: User) -> models.QuerySet[Entrant, Any]:
-    return Entrant.objects.filter(user=user).values("team")
+    return Entrant.objects.filter(user=user, approved=True).values("team")
 
 
 class Submissions(models.QuerySet["Submission"]):
@@ -159,7 +159,7 @@ class Submission(models.Model):
         return self.status in (Status.QUEUED, Status.RUNNING)
 
     def is_owned_by(self, viewer: Viewer) -> bool:
-        return viewer.is_authenticated and self.team.members.filter(user=viewer).exists()
+        return viewer.is_authenticated and self.team.members.filter(user=viewer, approved=True).exists()
 
 
 class StoredResult(models.Model):

@@ -74,6 +74,8 @@ def reserve_slot(protocol: Protocol, team: Team, now: datetime) -> bool:
         message = f"Your team has used its {protocol.daily_limit} submissions in 24 hours."
         raise _too_many(f"{message} The next slot opens at {in_utc(left.next_at)}.", left.next_at - now)
     message = f"Your team has used all its {protocol.total_limit} submissions."
+    if left.in_all:
+        message = "The daily quota of this protocol is 0."
     raise _too_many(f"{message} No slot opens unless the organiser grants one.", DAY)
 
 

@@ -59,7 +59,6 @@ def _accept(submission: Submission, user: User) -> Submission:
             raise Refused(reason)
         if protocol.sealed:
             submission.extra_slot = reserve_slot(protocol, team, now)
-        Team.objects.filter(id=team.id, has_submitted=False).update(has_submitted=True)
     require_rate(user, now)
     submission.team, submission.truth = team, protocol.truth
     submission.setting = (

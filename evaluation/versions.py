@@ -47,7 +47,9 @@ def require_answered(protocol: Protocol, truth: Truth) -> None:
     answered = protocol.submissions.spending_quota().values("truth")
     for version in TruthVersion.objects.filter(id__in=answered).exclude(digest=truth.digest):
         try:
-            earlier_rows(truth, version.load())
+            rows = earlier_rows(truth, version.load())
+            if protocol.sealed and (truth.table["split"] != version.load().table["split"].gather(rows)).any():
+                raise Rejected(Problem("They move trials between the public and the private split."))
         except Rejected as cause:
             raise Rejected(
                 Problem(
@@ -59,6 +61,7 @@ def require_answered(protocol: Protocol, truth: Truth) -> None:
 
 def adopt(protocol: Protocol, version: TruthVersion) -> None:
     """Starts rescoring in place. Call it holding the protocol's lock."""
+    version.replaces = protocol.truth
     version.save()
     protocol.next_truth = version
     protocol.save(update_fields=["next_truth"])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from http import HTTPStatus
+from uuid import UUID
 
 from django import forms
 from django.http import QueryDict
@@ -12,11 +13,13 @@ from benchmark.forms import cleaned
 from benchmark.refusals import Refused
 from evaluation.disclosure import Disclosure, disclose
 from evaluation.metrics.inference import ALPHA
-from evaluation.models import Submission
+from evaluation.models import Status, Submission
 from evaluation.scoring.display import number
 from evaluation.scoring.result import Comparison
 from leaderboard.caching import remember
 from leaderboard.plots.registry import Entry
+
+RIVALS = 50
 
 
 class PairForm(forms.Form):
@@ -55,7 +58,7 @@ def find_pair(viewer: Viewer, parameters: QueryDict) -> Pair:
     a, b = (get_object_or_404(visible, id=key) for key in cleaned(PairForm(parameters)).values())
     if a.protocol_id != b.protocol_id:
         raise Refused("Only submissions to one protocol can be compared.", status=HTTPStatus.BAD_REQUEST)
-    disclosure = disclose(a.protocol)
+    disclosure = disclose(a.protocol, parameters.get("split"))
 
     def entry(submission: Submission, letter: str) -> Entry:
         result = disclosure.result_of(submission)
@@ -64,3 +67,16 @@ def find_pair(viewer: Viewer, parameters: QueryDict) -> Pair:
         return Entry(submission.name + (f" ({letter})" if a.name == b.name else ""), result)
 
     return Pair(disclosure, a, b, (entry(a, "A"), entry(b, "B")))
+
+
+def rivals_of(submission: Submission, disclosure: Disclosure, viewer: Viewer) -> list[tuple[UUID, str, str]]:
+    """Id, name and a remark for those to compare with: the board's first rows, then the viewer's own."""
+    if not disclosure.shows_figures:
+        return []
+    top = disclosure.board().values_list("submission", "submission__name", "submission__team__name")
+    rivals = {row[0]: row for row in top[:RIVALS]}
+    if viewer.is_authenticated:
+        own = submission.protocol.submissions.history_of(viewer).filter(status=Status.SCORED, complete=True)
+        for key, name, sent in own.exclude(values_file="").values_list("id", "name", "created_at")[:RIVALS]:
+            rivals.setdefault(key, (key, name, f"yours, {sent:%d %b %H:%M} UTC"))
+    return [row for key, row in rivals.items() if key != submission.id]

@@ -10,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from benchmark.views import find_dataset, find_protocol
 from evaluation.disclosure import Disclosure, disclose
+from evaluation.models import Split
 from leaderboard.caching import remember
 from leaderboard.comparing import find_pair
 from leaderboard.exports.methods import VERSION
@@ -50,11 +51,7 @@ def board_plots(disclosure: Disclosure) -> list[Plot]:
 def records(disclosure: Disclosure) -> list[tuple[datetime, str, float]]:
     """The submissions that were the best so far when they came. A private board has only its rows."""
     listed = disclosure.protocol.submissions.listed()
-    found = (
-        disclosure.board()
-        if disclosure.protocol.revealed_at and disclosure.protocol.sealed
-        else disclosure.stored()
-    )
+    found = disclosure.board() if disclosure.split == Split.PRIVATE else disclosure.stored()
     keys = found.filter(submission__in=listed, sort_key__isnull=False).order_by("submitted_at")
     best, setters = math.inf, []
     for row, key in keys.values_list("id", "sort_key"):

@@ -20,7 +20,7 @@ from evaluation.uploading import instructions
 from leaderboard import card
 from leaderboard.board import COMPARED_ROWS, PAGE_SIZE, board_of, leader_of, parse_query, reported_on
 from leaderboard.caching import remember, same_for_visitors
-from leaderboard.comparing import find_pair
+from leaderboard.comparing import find_pair, rivals_of
 from leaderboard.exports.formats import FORMATS
 from leaderboard.figures import board_plots
 from leaderboard.panels.registry import charts_of, sheets_of
@@ -109,19 +109,16 @@ def submission(request: HttpRequest, id: UUID) -> HttpResponse:
             for metric in disclosure.metrics
             if metric.key in result.metrics
         ]
-        rivals = disclosure.board().exclude(submission=found)
         context |= {
             "rank": rank,
-            "unranked": None if rank else why_unranked(found, result),
+            "unranked": None if rank else why_unranked(found, result, disclosure.truth),
             "figures": [
                 pair for pair in figures if pair[1].value is not None or pair[0] == disclosure.primary
             ],
             "missing": [(metric, figure) for metric, figure in figures if figure.value is None],
             "plots": plots_for(result, disclosure.primary.key),
             "sheets": filter(None, sheets),
-            "rivals": rivals.values_list("submission", "submission__name", "submission__team__name")[
-                :PAGE_SIZE
-            ],
+            "rivals": rivals_of(found, disclosure, request.user),
         }
     return render(request, "leaderboard/submission.html", context)
 

@@ -34,7 +34,7 @@ def context_of(disclosure: Disclosure) -> Context:
     protocol = disclosure.protocol
     return Context(
         dataset=protocol.dataset.title,
-        protocol=protocol.title + (f" ({disclosure.split} split)" if protocol.sealed else ""),
+        protocol=protocol.title + (f" ({disclosure.split} split)" if disclosure.truth.sealed else ""),
         primary=disclosure.primary.key,
         bibtex=protocol.dataset.bibtex,
         own=protocol.own,

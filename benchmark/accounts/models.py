@@ -40,7 +40,6 @@ class Team(models.Model):
     dataset = models.ForeignKey("benchmark.Dataset", on_delete=models.CASCADE, related_name="teams")
     name = models.CharField("team name", max_length=160, validators=[plain_text])
     invitation = models.CharField(max_length=32, default=new_secret)
-    has_submitted = models.BooleanField(default=False)
     ban_reason = models.CharField(max_length=300, blank=True)
     # Granted by the organiser: uploads beyond the quota on each protocol, and a later close.
     extra_slots = models.PositiveIntegerField(default=0)
@@ -51,6 +50,10 @@ class Team(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_submitted(self) -> bool:
+        return self.submissions.spending_quota().exists()
 
 
 class Entrant(models.Model):

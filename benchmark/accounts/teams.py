@@ -51,8 +51,11 @@ def require_entry(dataset: Dataset, user: User) -> Entrant:
 
 
 @transaction.atomic
-def rename(team: Team, name: str) -> None:
+def rename(entrant: Entrant, name: str) -> None:
+    team = entrant.team
     _lock(team.dataset)
+    if not entrant.approved and team.members.count() > 1:
+        raise Refused("Only an approved member can rename the team.")
     others = User.objects.exclude(entries__team=team).filter(username__iexact=name)
     if others.exists() or team.dataset.teams.exclude(id=team.id).filter(name__iexact=name).exists():
         raise Refused("Another team or user has that name.")
@@ -84,6 +87,8 @@ def move(dataset: Dataset, user: User, target: Team | None) -> None:
         # Whoever left knows the old link.
         teams.filter(id=left.id).update(invitation=new_secret())
     else:
+        # Only checks and rejected files, which follow their uploader.
+        left.submissions.update(team=entrant.team)
         left.delete()
 
 

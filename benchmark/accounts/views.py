@@ -57,7 +57,7 @@ def team(request: SignedInRequest, dataset: str) -> HttpResponse:
     if "leave" in request.POST:
         teams.move(found, request.user, None)
     elif "name" in request.POST:
-        teams.rename(teams.enter(found, request.user).team, cleaned(NameForm(request.POST))["name"])
+        teams.rename(teams.enter(found, request.user), cleaned(NameForm(request.POST))["name"])
     else:
         teams.enter(found, request.user, accept_terms="accept" in request.POST)
     return redirect("team", dataset)

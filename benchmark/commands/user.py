@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from benchmark.commands.files import Command, json_option
+from benchmark.config.startup import start_and_migrate
 
 if TYPE_CHECKING:
     from benchmark.accounts.models import User
@@ -13,9 +14,6 @@ if TYPE_CHECKING:
 @click.group()
 def command() -> None:
     """Add an account, or change one."""
-    from benchmark.config.startup import start_and_migrate
-
-    start_and_migrate()
 
 
 def rights(subcommand: Command) -> Command:
@@ -41,6 +39,7 @@ def add(name: str, as_json: bool, **granted: Any) -> None:
     Example:
       facebench user add lab-a --enter my-challenge
     """
+    start_and_migrate()
     from django.core.exceptions import ValidationError
     from django.db import transaction
 
@@ -67,6 +66,7 @@ def change(name: str, as_json: bool, reset_password: bool, **granted: Any) -> No
     Example:
       facebench user change lab-a --organises my-challenge
     """
+    start_and_migrate()
     from django.db import transaction
 
     from benchmark.accounts.models import User

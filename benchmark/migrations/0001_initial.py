@@ -18,30 +18,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="TruthVersion",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("digest", models.CharField(max_length=64)),
-                ("sealed", models.BooleanField()),
-                ("primary", models.CharField(max_length=40)),
-                ("truth_file", models.CharField(max_length=200)),
-                ("trials_file", models.CharField(max_length=200)),
-                ("sample_file", models.CharField(max_length=200)),
-                ("trials", models.PositiveIntegerField()),
-                ("brief_fields", models.JSONField()),
-                ("rankable", models.JSONField()),
-                ("expected_file", models.TextField()),
-                ("sample_lines", models.TextField()),
-                ("audit", models.JSONField(null=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-            ],
-        ),
-        migrations.CreateModel(
             name="User",
             fields=[
                 (
@@ -170,15 +146,13 @@ class Migration(migrations.Migration):
                     models.URLField(
                         blank=True,
                         validators=[
-                            django.core.validators.URLValidator(
-                                message="Enter a link that starts with http:// or https://.",
-                                schemes=["http", "https"],
+                            django.core.validators.RegexValidator(
+                                "(?i)^https?://", "Enter a link that starts with http:// or https://."
                             )
                         ],
                     ),
                 ),
                 ("facts", models.JSONField(default=dict)),
-                ("default_protocol", models.CharField(blank=True, max_length=50)),
                 (
                     "visibility",
                     models.CharField(
@@ -291,24 +265,6 @@ class Migration(migrations.Migration):
                         to="benchmark.dataset",
                     ),
                 ),
-                (
-                    "next_truth",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="benchmark.truthversion",
-                    ),
-                ),
-                (
-                    "truth",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="benchmark.truthversion",
-                    ),
-                ),
             ],
             options={
                 "ordering": ["id"],
@@ -343,9 +299,8 @@ class Migration(migrations.Migration):
                     models.URLField(
                         blank=True,
                         validators=[
-                            django.core.validators.URLValidator(
-                                message="Enter a link that starts with http:// or https://.",
-                                schemes=["http", "https"],
+                            django.core.validators.RegexValidator(
+                                "(?i)^https?://", "Enter a link that starts with http:// or https://."
                             )
                         ],
                         verbose_name="link",
@@ -391,7 +346,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("invitation", models.CharField(default=benchmark.accounts.models.new_secret, max_length=32)),
-                ("has_submitted", models.BooleanField(default=False)),
                 ("ban_reason", models.CharField(blank=True, max_length=300)),
                 ("extra_slots", models.PositiveIntegerField(default=0)),
                 ("closes_at", models.DateTimeField(blank=True, null=True)),
@@ -475,6 +429,67 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="TruthVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64)),
+                ("sealed", models.BooleanField()),
+                ("primary", models.CharField(max_length=40)),
+                ("truth_file", models.CharField(max_length=200)),
+                ("trials_file", models.CharField(max_length=200)),
+                ("sample_file", models.CharField(max_length=200)),
+                ("trials", models.PositiveIntegerField()),
+                ("brief_fields", models.JSONField()),
+                ("rankable", models.JSONField()),
+                ("expected_file", models.TextField()),
+                ("sample_lines", models.TextField()),
+                ("audit", models.JSONField(null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "replaces",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="benchmark.truthversion",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="protocol",
+            name="contest_truth",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="benchmark.truthversion",
+            ),
+        ),
+        migrations.AddField(
+            model_name="protocol",
+            name="next_truth",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="benchmark.truthversion",
+            ),
+        ),
+        migrations.AddField(
+            model_name="protocol",
+            name="truth",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="benchmark.truthversion"
+            ),
         ),
         migrations.AddConstraint(
             model_name="team",

@@ -76,7 +76,7 @@ def describe(request: Request, submission: Submission) -> dict[str, Any]:
         "split": disclosure.split,
         "decimals": disclosure.decimals,
         "rank": rank,
-        "unranked": why_unranked(submission, result) if result and not rank else None,
+        "unranked": why_unranked(submission, result, disclosure.truth) if result and not rank else None,
         "final": submission.final if own else None,
     }
 
@@ -133,6 +133,7 @@ def submission(request: Request, id: UUID) -> Response:
     visible = Submission.objects.visible_to(request.user)
     if request.method in ("PATCH", "DELETE"):
         own = get_object_or_404(visible.owned_by(cast(User, request.user)), id=id)
+        disclose(own.protocol, request.query_params.get("split"))
         given = ChangeSerializer(data=request.data, partial=True)
         given.is_valid(raise_exception=True)
         change_own(own, **(given.validated_data if request.method == "PATCH" else {"withdrawn": True}))

@@ -16,10 +16,13 @@ from benchmark.commands.files import EXISTING, KINDS_EPILOG, kind_argument, scal
 @click.option(
     "--keep-ids", is_flag=True, default=None, help="Seal without renaming images already handed out."
 )
+@click.option(
+    "--draft", is_flag=True, help="Show a new dataset to its organisers alone, until they publish it."
+)
 @task_option
 @scale_option
 @click.option("--primary", metavar="METRIC", help="The metric to rank by.")
-def command(kind: str, paths: tuple[Path, ...], slug: str | None, **choices: Any) -> None:
+def command(kind: str, paths: tuple[Path, ...], slug: str | None, draft: bool, **choices: Any) -> None:
     """Import a dataset's lists, or correct those of one imported before.
 
     \b
@@ -32,7 +35,7 @@ def command(kind: str, paths: tuple[Path, ...], slug: str | None, **choices: Any
     start_and_migrate()
     from django.core.exceptions import ValidationError
 
-    from benchmark.models import Dataset
+    from benchmark.models import Dataset, Visibility
     from evaluation.importing import Choices, import_dataset
 
     slug = slug or kind
@@ -40,7 +43,8 @@ def command(kind: str, paths: tuple[Path, ...], slug: str | None, **choices: Any
         Dataset._meta.get_field("slug").clean(slug, None)
     except ValidationError as error:
         raise click.BadParameter(" ".join(error.messages), param_hint="--slug") from None
-    dataset = Dataset.objects.filter(slug=slug).first() or Dataset(slug=slug, kind=kind)
+    new = Dataset(slug=slug, kind=kind, visibility=Visibility.DRAFT if draft else Visibility.PUBLIC)
+    dataset = Dataset.objects.filter(slug=slug).first() or new
     if dataset.kind != kind:
         raise click.ClickException(f"`{slug}` is a dataset of kind {dataset.kind}. Choose another --slug.")
     outcomes = import_dataset(dataset, paths, Choices(**choices))
@@ -58,7 +62,7 @@ def command(kind: str, paths: tuple[Path, ...], slug: str | None, **choices: Any
             click.echo(f"  Leak audit: {truth.audit_summary}")
     for note in dataset.import_notes:
         click.echo(f"Note: {note}")
-    if dataset.needs_approval and not dataset.organisers.exists():
-        click.echo(
-            f"Entry is by approval. To run it from the web: facebench user add NAME --organises {slug}"
-        )
+    entry = "by approval" if dataset.needs_approval else "free"
+    click.echo(f"Who can see it: {dataset.get_visibility_display().lower()}. Entry is {entry}.")
+    if (dataset.needs_approval or draft) and not dataset.organisers.exists():
+        click.echo(f"To run it from the web: facebench user add NAME --organises {slug}")

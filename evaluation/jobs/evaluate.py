@@ -10,18 +10,15 @@ import numpy as np
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from benchmark.datasets.truth import Trials
 from benchmark.models import Protocol, TruthVersion
 from benchmark.outages import DATABASE_DOWN, StorageMissing, is_outage
-from benchmark.storage import local_path
 from benchmark.tables.problems import Problem, Rejected
-from evaluation.answers import answers, splits_of, store_answers
+from evaluation.answers import answers, splits_of
 from evaluation.disclosure import sort_key
 from evaluation.jobs.queue import claim, enqueue, excuse, held, reconnect, release, release_when_able
 from evaluation.jobs.watch import watched
 from evaluation.models import Job, Split, Status, StoredResult, Submission
-from evaluation.predictions.reader import Options
-from evaluation.scoring.files import check_file, read_file
+from evaluation.reading import read_upload
 from evaluation.scoring.registry import TASKS
 from evaluation.standings import settle
 from evaluation.versions import switch_if_ready
@@ -29,7 +26,7 @@ from evaluation.versions import switch_if_ready
 logger = logging.getLogger(__name__)
 ATTEMPTS = 3
 FAILED = Problem(f"The server could not score this file in {ATTEMPTS} attempts. It spent none of your quota.")
-OUTCOME = ["status", "problems", "notes", "failures", "complete", "values_file", "seconds"]
+OUTCOME = ["status", "problems", "notes", "failures", "complete", "values_file", "truth", "seconds"]
 
 
 def work(queue: str) -> bool:
@@ -81,7 +78,7 @@ def evaluate(job: Job) -> None:
 
 def _score(submission: Submission) -> list[StoredResult]:
     if not submission.values_file:
-        _read(submission)
+        read_upload(submission)
     if submission.check_only:
         return []
     return [
@@ -96,36 +93,6 @@ def _lacking(submission: Submission) -> list[TruthVersion]:
     return [version for version in submission.protocol.truths if version.id not in scored]
 
 
-def _trials(version: TruthVersion) -> Trials:
-    return version.load().trials(sealed=version.sealed)
-
-
-def _read(submission: Submission) -> None:
-    version = submission.truth
-    others = Protocol.objects.filter(dataset=submission.protocol.dataset_id, truth__sealed=False)
-    siblings = {
-        other.slug: partial(_trials, other.truth)
-        for other in others.exclude(id=submission.protocol_id).select_related("truth")
-    }
-    options = Options(submission.column or None, submission.polarity or None)  # type: ignore[arg-type]
-    with local_path(submission.file) as path:
-        if submission.check_only:
-            predictions = check_file(
-                path, _trials(version), name=submission.file_name, options=options, siblings=siblings
-            )
-        else:
-            predictions = read_file(
-                path,
-                version.load(),
-                sealed=version.sealed,
-                name=submission.file_name,
-                options=options,
-                siblings=siblings,
-            )
-            submission.values_file = store_answers(submission, predictions.values)
-    submission.notes = list(predictions.notes)
-
-
 def _result(submission: Submission, version: TruthVersion, split: str) -> StoredResult:
     task = TASKS[version.brief.task]
     values, truth = answers(submission, version, split)
@@ -135,7 +102,6 @@ def _result(submission: Submission, version: TruthVersion, split: str) -> Stored
     if key is not None and split != Split.PUBLIC:
         np.save(spread, task.spread(values, truth, version.primary))
     submission.complete = result.complete
-    submission.failures = result.failures + (submission.failures if split == Split.PRIVATE else 0)
     details = result.to_json()
     return StoredResult(
         submission=submission,

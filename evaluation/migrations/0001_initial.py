@@ -88,9 +88,8 @@ class Migration(migrations.Migration):
                         blank=True,
                         max_length=300,
                         validators=[
-                            django.core.validators.URLValidator(
-                                message="Enter a link that starts with http:// or https://.",
-                                schemes=["http", "https"],
+                            django.core.validators.RegexValidator(
+                                "(?i)^https?://", "Enter a link that starts with http:// or https://."
                             )
                         ],
                         verbose_name="link to the paper",
@@ -102,9 +101,8 @@ class Migration(migrations.Migration):
                         blank=True,
                         max_length=300,
                         validators=[
-                            django.core.validators.URLValidator(
-                                message="Enter a link that starts with http:// or https://.",
-                                schemes=["http", "https"],
+                            django.core.validators.RegexValidator(
+                                "(?i)^https?://", "Enter a link that starts with http:// or https://."
                             )
                         ],
                         verbose_name="link to the code",

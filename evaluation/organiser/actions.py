@@ -57,8 +57,9 @@ def turn_open(protocol: Protocol, actor: User) -> None:
     version = store_version(latest.load(), sealed=False, primary=latest.primary)
     with transaction.atomic():
         locked = Protocol.objects.lock(protocol.id)
-        if locked.truths[-1] != latest:
-            raise Refused("The truth was corrected just now. Try again.")
+        if locked.truths != [latest]:
+            raise Refused("The submissions are being rescored. Try again when that is done.")
+        Protocol.objects.filter(id=protocol.id).update(contest_truth=latest)
         adopt(locked, version)
         protocol.dataset.log(actor, f"Turned {protocol.slug} open")
 
@@ -85,7 +86,9 @@ def rule_on_team(team: Team, actor: User) -> None:
 @transaction.atomic
 def hide(submission: Submission, actor: User, reason: str) -> None:
     """An empty reason shows it again."""
-    change(submission, hidden_reason=reason)
+    # Before the reveal the team may pick another; after it, nothing takes this one's place.
+    unpick = {"final": False} if reason and not submission.protocol.revealed_at else {}
+    change(submission, hidden_reason=reason, **unpick)
     what = f"{submission} by {submission.team} ({submission.id})"
     submission.protocol.dataset.log(actor, f"Hid {what}: {reason}" if reason else f"Restored {what}")
 

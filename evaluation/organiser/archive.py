@@ -12,7 +12,7 @@ from django.utils.text import get_valid_filename
 from benchmark.accounts.models import User
 from benchmark.models import Dataset
 from benchmark.tables.spreadsheet import csv_text
-from evaluation.answers import splits_of
+from evaluation.answers import shown_splits
 from evaluation.disclosure import Disclosure, disclose
 
 Rows = Iterator[list[object]]
@@ -23,7 +23,7 @@ def _disclosures(dataset: Dataset, organiser: User) -> list[Disclosure]:
     return [
         disclose(protocol, split, organiser=organiser)
         for protocol in protocols
-        for split in splits_of(protocol.truth)
+        for split in shown_splits(protocol)
     ]
 
 

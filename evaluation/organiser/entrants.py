@@ -15,7 +15,7 @@ from benchmark.models import Dataset
 from benchmark.refusals import Refused
 from benchmark.tables.problems import Rejected
 from benchmark.tables.spreadsheet import csv_text
-from evaluation.answers import splits_of
+from evaluation.answers import shown_splits
 from evaluation.disclosure import primary_figures
 from evaluation.models import Submission
 from evaluation.organiser import actions, archive
@@ -97,7 +97,7 @@ def results(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpRe
     found = get_object_or_404(dataset.protocols, slug=protocol)
     submissions = found.submissions.filter(check_only=False).select_related("team").order_by("-created_at")
     page = Paginator(submissions, 100).get_page(request.GET.get("page"))
-    splits = splits_of(found.truth)
+    splits = shown_splits(found)
     columns = [primary_figures(list(page), split, organiser=request.user) for split in splits]
     context = {
         "dataset": dataset,

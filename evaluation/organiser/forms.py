@@ -3,6 +3,7 @@ import tempfile
 import zoneinfo
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -49,7 +50,9 @@ class FilesField(forms.FileField):
 class CorrectionForm(forms.Form):
     files = FilesField(help_text="The lists, or a zip of them. No images.")
     primary = forms.SlugField(
-        label="Metric to rank by", required=False, help_text="Leave empty for the usual one."
+        label="Metric to rank by",
+        required=False,
+        help_text="A key such as auc. Leave it empty to keep the present or usual one.",
     )
 
     def choices(self) -> Choices:
@@ -113,12 +116,20 @@ def _time_input() -> forms.DateTimeInput:
     return forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
 
 
+def _near_year(time: datetime) -> None:
+    if not 2000 <= time.year < 3000:
+        raise forms.ValidationError("Give a year from 2000 to 2999, or leave it empty.")
+
+
 class Zoned(forms.ModelForm[Model]):
     """Its times are read in the zone that it names."""
 
     zone = forms.ChoiceField(label="Time zone", choices=_zones, initial="UTC")
 
     def full_clean(self) -> None:
+        for field in self.fields.values():
+            if isinstance(field, forms.DateTimeField):
+                field.validators = [_near_year]
         zone = self.data.get("zone", "")
         with timezone.override(zone if (zone, zone) in _zones() else "UTC"):
             super().full_clean()

@@ -6,7 +6,7 @@ from benchmark.tables.problems import Rejected
 from evaluation.demo import datasets
 from evaluation.jobs.evaluate import work
 from evaluation.models import Submission
-from tests.world import drain, fresh
+from tests.world import drain, fresh, scores
 
 
 @pytest.fixture
@@ -125,3 +125,44 @@ def test_another_primary_metric_ranks_the_board_anew(world, demo):
     world.load(demo, primary="rmse")
     drain()
     assert list(world.board(protocol)["results"][0]["metrics"]) == ["rmse"]
+
+
+def test_file_for_the_list_before_a_correction_is_still_taken(world, demo):
+    protocol = world.load(demo)
+    earlier = scores(protocol)
+    rewrite(demo, lambda table: table.tail(-3))
+    world.load(demo)
+    late = world.score("late", protocol, earlier)
+    assert "earlier list" in late.notes[0]
+    remaining = pl.read_csv(earlier).join(fresh(protocol).truth.load().table, on="id", how="semi")
+    assert world.score("new", protocol, remaining.write_csv().encode()).notes == []
+    assert [rank for rank, _, _ in world.rows(protocol)] == [1, 1]
+
+
+def test_correction_cannot_move_trials_between_the_splits(world, demo):
+    def split(remainder):
+        public = pl.col("subject").str.tail(4).cast(int) % 2 == remainder
+        rewrite(
+            demo,
+            lambda table: table.with_columns(
+                split=pl.when(public).then(pl.lit("public")).otherwise(pl.lit("private"))
+            ),
+        )
+
+    split(0)
+    world.score("lab", world.load(demo))
+    split(1)
+    with pytest.raises(Rejected, match="between the public and the private"):
+        world.load(demo)
+
+
+def test_mistyped_class_can_be_corrected(world):
+    path = world.folder / "moods.csv"
+    demo = datasets.DemoDataset("table", "moods", "Moods", (path,), datasets.ImportOptions("classification"))
+    path.write_text("id,label\na,happy\nb,hapy\nc,sad\nd,sad\n")
+    protocol = world.load(demo)
+    world.score("lab", protocol, b"id,class\na,happy\nb,happy\nc,sad\nd,sad\n")
+    path.write_text(path.read_text().replace("hapy", "happy"))
+    world.load(demo)
+    drain()
+    assert figure(world, protocol, "accuracy") == figure(world, protocol, "macro_f1") == [1.0]

@@ -71,14 +71,6 @@ def test_order_tells_no_more_than_the_rounded_figure(world, protocol):
     assert [(rank, team[:5]) for rank, team, _ in world.rows(protocol)] == [(1, "earli"), (1, "later")]
 
 
-def test_failures_are_counted_over_the_whole_file(world):
-    protocol = world.pairs(sealed=True)
-    file = pl.read_csv(scores(protocol), infer_schema=False)
-    submission = world.score("lab", protocol, file.write_csv().encode())
-    result = world.script(submission.user).get(f"/api/v1/submissions/{submission.id}/").json()["result"]
-    assert result["failures"] == (file["similarity"] == "FAIL").sum() > 0
-
-
 def test_other_orders_slices_splits_and_comparisons_are_closed(world, protocol):
     a, b = world.score("a", protocol), world.score("b", protocol, seed=1)
     script = world.script(a.user)
@@ -203,3 +195,39 @@ def test_reveal_opens_large_slices_and_comparisons_but_no_curve(world, organiser
     drain()
     assert world.browser().get(a.get_absolute_url() + "plots/roc.svg").status_code == 200
     assert world.board(protocol)["split"] == "all"
+
+
+def test_turning_open_keeps_the_contests_final_board_and_grades(world, protocol, organiser):
+    enter(world, "overfit", protocol, public=0, private=1.1)
+    sound = enter(world, "sound", protocol, public=4, private=1)
+    reveal(protocol, organiser)
+    final = world.board(protocol)["results"]
+    actions.turn_open(fresh(protocol), organiser)
+    drain()
+    assert [team for _, team, _ in world.rows(protocol)] == ["overfit", "sound"]
+    assert world.board(protocol, split="private")["results"] == final
+    assert final[0]["team"] == "sound"
+    people = world.browser(organiser).get("/organise/datasets/demo-challenge/people.csv").content
+    assert pl.read_csv(people)["main private rank"].to_list() == [2, 1]
+    assert "Rank 1" in world.browser().get(sound.get_absolute_url() + "?split=private").text
+    with pytest.raises(Refused, match="fixed"):
+        change_own(sound, final=False)
+
+
+def test_team_whose_final_entry_is_hidden_before_the_reveal_keeps_its_place(world, protocol, organiser):
+    world.score("lab", protocol, name="Other")
+    picked = world.score("lab", protocol, name="Picked", private=True, seed=1)
+    change_own(picked, private=False, final=True)
+    actions.hide(picked, organiser, "Against the rules")
+    reveal(protocol, organiser)
+    assert world.rows(protocol) == [(1, "lab", "Other")]
+
+
+def test_count_of_failures_does_not_tell_training_pairs_from_test_pairs(world):
+    protocol = world.pairs(sealed=True).dataset.protocols.get(slug="view1-al")
+    file = pl.read_csv(scores(protocol), infer_schema=False)
+    file = file.with_columns(
+        similarity=pl.when(pl.row_index() < 60).then(pl.lit("FAIL")).otherwise(pl.lit("0.5"))
+    )
+    submission = world.score("lab", protocol, file.write_csv().encode())
+    assert world.browser().get(f"/api/v1/submissions/{submission.id}/").json()["result"]["failures"] == 60

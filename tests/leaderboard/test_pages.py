@@ -29,7 +29,7 @@ def test_each_pages_query_count_is_pinned_and_does_not_grow_with_the_rows(world)
         f"/api/v1{board}leaderboard/": 11,
         "/api/v1/datasets/": 5,
         "/api/v1/submissions/": 4,
-        a.get_absolute_url(): 9,
+        a.get_absolute_url(): 10,
         a.get_absolute_url() + "edit/": 3,
         f"/compare/?a={a.id}&b={b.id}": 6,
         "/submissions/": 5,
@@ -118,6 +118,13 @@ def test_comparison_needs_two_visible_submissions_to_one_protocol(world):
     others = {400: world.score("lab", world.pairs()), 404: world.score("lab", ratings, private=True)}
     for status, b in others.items():
         assert world.browser().get("/api/v1/compare/", {"a": a.id, "b": b.id}).status_code == status
+
+
+def test_own_private_submissions_are_offered_for_comparison_to_their_team_alone(world):
+    protocol = world.ratings()
+    public, private = world.score("lab", protocol), world.score("lab", protocol, private=True)
+    assert str(private.id) in world.browser(public.user).get(public.get_absolute_url()).text
+    assert str(private.id) not in world.browser(world.user("rival")).get(public.get_absolute_url()).text
 
 
 def test_bundle_is_named_safely_and_holds_the_hashes(world):

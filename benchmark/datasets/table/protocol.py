@@ -45,7 +45,7 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
 
 def _task(options: ImportOptions) -> str:
     if options.task not in DESCRIPTIONS:
-        raise Rejected(Problem(f"Say what the table's labels are, with --task {' or '.join(DESCRIPTIONS)}."))
+        raise Rejected(Problem(f"Give the table's task (--task): {' or '.join(DESCRIPTIONS)}."))
     if options.scale and options.task != "regression":
         raise Rejected(Problem(f"A {options.task} has no scale. Leave out --scale."))
     if options.scale and not -math.inf < options.scale[0] < options.scale[1] < math.inf:
@@ -94,10 +94,14 @@ def _rows(table: Table, task: str, scale: tuple[float, float] | None) -> pl.Data
     return rows
 
 
+def _may_repeat(ids: pl.Series) -> bool:
+    """Among millions of ids, sorting rules out a repeat far sooner than a search for one."""
+    keys = ids.to_numpy() if ids.dtype.is_integer() and ids.is_sorted() else np.sort(ids.hash().to_numpy())
+    return bool((keys[1:] == keys[:-1]).any())
+
+
 def _check_rows(table: Table, rows: pl.DataFrame, task: str, train: pl.Series) -> None:
-    # Among millions of ids, sorted hashes rule out a repeat far sooner than a search for one.
-    hashes = np.sort(rows["id"].hash().to_numpy())
-    if (hashes[1:] == hashes[:-1]).any():
+    if _may_repeat(rows["id"]):
         reject_cells(table, "id", ~rows["id"].is_first_distinct(), "is an earlier row's id too")
     if task == "verification" and "subject_a" in rows:
         a, b = rows["subject_a"], rows["subject_b"]

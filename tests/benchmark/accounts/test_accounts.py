@@ -110,3 +110,23 @@ def test_team_is_fixed_at_its_first_submission(world, submitter):
     world.queue(submitter, protocol)
     assert "fixed" in guest.post(invitation(protocol, "host")).text
     assert team_of("guest") == "guest"
+
+
+def test_check_or_rejected_file_does_not_fix_a_team(world):
+    protocol = world.challenge()
+    world.user("host", protocol)
+    world.score("guest", protocol, check_only=True)
+    rejected = world.score("guest", protocol, b"junk")
+    guest = world.browser(rejected.user)
+    guest.post(invitation(protocol, "host"))
+    assert (team_of("guest"), guest.get(rejected.get_absolute_url()).status_code) == ("host", 200)
+
+
+def test_member_who_is_not_approved_has_no_power_over_the_teams_submissions(world):
+    protocol, guest = world.challenge(), world.user("guest")
+    world.user("host", protocol)
+    world.browser(guest).post(invitation(protocol, "host"))
+    submission = world.score("host", protocol)
+    assert world.browser(guest).get(submission.get_absolute_url() + "file").status_code == 404
+    assert world.script(guest).delete(f"/api/v1/submissions/{submission.id}/").status_code == 404
+    assert world.browser(guest).post(team_page(protocol), {"name": "Mine"}).status_code == 403

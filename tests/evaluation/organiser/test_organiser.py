@@ -59,6 +59,8 @@ def test_only_organisers_create_datasets_and_none_takes_anothers_slug(world, pro
 def test_times_are_read_in_the_named_zone(protocol, browser):
     browser.post(ORGANISE + "protocols/main/edit/", RULES | {"closes_at": "2031-03-01T09:00"})
     assert fresh(protocol).closes_at == datetime(2031, 3, 1, tzinfo=UTC)
+    far = RULES | {"closes_at": "9999-12-31T23:59", "zone": "America/New_York"}
+    assert browser.post(ORGANISE + "protocols/main/edit/", far).status_code == 400
     assert "closes_at" in protocol.dataset.audit_log.first().action
 
 

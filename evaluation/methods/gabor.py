@@ -16,7 +16,7 @@ WAVELENGTHS = 4 * np.sqrt(2) ** np.arange(5)
 RADIUS = 48
 ANGLES = np.pi * np.arange(8) / 8
 GRID_LINES = (np.arange(8) + 0.5) * SIDE / 8
-GRID = (GRID_LINES + 1j * GRID_LINES[:, None]).ravel()
+GRID = np.array([complex(x, y) for y in GRID_LINES for x in GRID_LINES])
 COMPONENTS = 100
 
 

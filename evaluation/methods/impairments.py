@@ -46,7 +46,7 @@ def impaired(image: Image.Image, version: str, seed: int) -> bytes:
         "gb": lambda: _blurred(image, *BLURS[level - 1]),
         "co": lambda: _contrasted(image, level),
     }
-    return encoded(changes[code](), "JPEG", comment=b"", **FAITHFUL_JPEG)
+    return encoded(changes[code](), "JPEG", **FAITHFUL_JPEG)
 
 
 def jpeg_2000(image: Image.Image, bits_per_pixel: float) -> bytes:

@@ -53,7 +53,7 @@ def two_gaussians(ratings: Floats) -> Floats:
         fit = np.array([sizes / len(ratings), means, np.sqrt(variances)])
         if np.abs(fit - earlier[:, :, 0]).max() < 1e-5:
             break
-    return fit.T[fit[1].argsort()]
+    return np.asarray(fit.T[fit[1].argsort()])
 
 
 def deviation_facts(ratings: pl.DataFrame) -> Records:

@@ -33,7 +33,7 @@ def read_delimited(stream: IO[bytes], encoding: str, limits: Limits, *, numbers:
         return Table.of(pl.DataFrame(), ())
     limits.check_shape(0, layout.width)
     text: Schema = {str(place): pl.String for place in range(layout.width)}
-    schemas = [_numeric_schema(layout), text] if numbers else [text]
+    schemas = [*_numeric_schemas(layout), text] if numbers else [text]
 
     frames, spans, line = [], [], layout.first_line
     for block in chain([head.split(b"\n", line - 1)[-1]], blocks):
@@ -46,6 +46,8 @@ def read_delimited(stream: IO[bytes], encoding: str, limits: Limits, *, numbers:
         else:
             span = Span(range(line, line + frame.height))
             line += frame.height
+            # Once a column holds text, such as FAIL, numbers in later blocks would only be printed again.
+            schemas = schemas[schemas.index(frame.schema) :]
         limits.check_shape(line - layout.first_line, frame.width)
         frames.append(frame)
         spans.append(span)
@@ -84,7 +86,9 @@ def _check_line_lengths(block: bytes, limit: int) -> None:
             raise Rejected(Problem(message))
 
 
-def _numeric_schema(layout: Layout) -> Schema:
+def _numeric_schemas(layout: Layout) -> tuple[Schema, Schema]:
+    """With every column of numbers typed, and with only those of whole numbers."""
+
     def dtype(cells: Sequence[str]) -> type[pl.DataType]:
         if all(re.fullmatch(r"-?\d{1,18}", cell) for cell in cells):
             return pl.Int64
@@ -93,7 +97,8 @@ def _numeric_schema(layout: Layout) -> Schema:
         )
 
     columns = [[row[place] for row in layout.sample if place < len(row)] for place in range(layout.width)]
-    return {str(place): dtype(cells) for place, cells in enumerate(columns)}
+    typed = {str(place): dtype(cells) for place, cells in enumerate(columns)}
+    return typed, {name: pl.Int64 if kind is pl.Int64 else pl.String for name, kind in typed.items()}
 
 
 def _read_clean(block: bytes, layout: Layout, schemas: Sequence[Schema]) -> pl.DataFrame | None:
@@ -101,7 +106,8 @@ def _read_clean(block: bytes, layout: Layout, schemas: Sequence[Schema]) -> pl.D
     spaced = layout.separator == SPACES
     has_comments = (b"#" in block or b"`" in block) and re.search(rb"\n[ \t]*[#`]", b"\n" + block)
     has_annotations = b"=" in block and b"(" in block
-    has_padded_quotes = b'"' in block and not spaced and b' "' in block
+    is_quoted = b'"' in block
+    has_padded_quotes = is_quoted and not spaced and b' "' in block
     if has_comments or has_annotations or has_padded_quotes or (spaced and (b"\t" in block or b"[" in block)):
         return None
     for schema in schemas:
@@ -109,11 +115,12 @@ def _read_clean(block: bytes, layout: Layout, schemas: Sequence[Schema]) -> pl.D
             frame = pl.read_csv(block, has_header=False, separator=layout.separator, schema=schema)
         except pl.exceptions.PolarsError:
             continue
-        is_quoted = b'"' in block
         if is_quoted and frame.height != block.count(b"\n") + (not block.endswith(b"\n")):
             return None
         if spaced and any(column.has_nulls() for column in frame):
             return None
+        if pl.String not in schema.values():
+            return frame
         is_plain = block.isascii() and not any(mark in block for mark in (b" ", b"\t", b"\r"))
         return frame if is_plain and not is_quoted else trimmed(frame)
     return None

@@ -13,7 +13,7 @@ from benchmark.tables.problems import Problem, counted, listed, quoted
 from benchmark.tables.table import Table
 from evaluation.predictions.columns import Column, columns_of, given_column
 from evaluation.predictions.keys import Keys, Mismatch, find_keys, fold_numbers
-from evaluation.predictions.lookup import ABSENT, Places, batches
+from evaluation.predictions.lookup import ABSENT, Places, in_batches
 from evaluation.predictions.pair_lists import with_image_names
 from evaluation.predictions.reader import Options, Values
 
@@ -30,13 +30,16 @@ class Alignment:
 
     def arrange(self, values: Values | pl.Series) -> Values:
         """From the order of the file to that of the trials. A trial with no row gets NaN."""
-        if self.keys.trials is None:
+        if (places := self.keys.trials) is None:
             return np.asarray(values)
         arranged = np.empty((self.trials, *values.shape[1:]))
         if len(values) < self.trials:
             arranged.fill(np.nan)
-        for batch in batches(len(values)):
-            arranged[self.keys.trials[batch].astype(np.intp)] = values[batch]
+
+        def put(batch: slice) -> None:
+            arranged[places[batch].astype(np.intp)] = values[batch]
+
+        in_batches(len(values), put)
         arranged[list(self.keys.copies)] = arranged[list(self.keys.copies.values())]
         return arranged
 
@@ -136,8 +139,11 @@ def _check_cover(
 ) -> None:
     # The last place takes the unknown rows.
     seen = np.zeros(trials.table.height + 1, bool)
-    for batch in batches(len(places)):
+
+    def mark(batch: slice) -> None:
         seen[places[batch].astype(np.intp)] = True
+
+    in_batches(len(places), mark)
     problems = list(unknown_rows(table, keys.columns, places, "id or image")) if seen[ABSENT] else []
     if np.count_nonzero(seen[:-1]) < (np.count_nonzero(places != ABSENT) if problems else len(places)):
         problems += repeated_rows(table, keys.columns, places)

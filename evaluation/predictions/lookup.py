@@ -1,5 +1,7 @@
 """Where each of many values stands in a known list. Every place that is given has been compared."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
 import numpy as np
@@ -16,8 +18,14 @@ ROW = np.uint64(2**27 - 1)
 SortKeys = npt.NDArray[np.uint64]
 
 
-def batches(size: int) -> list[slice]:
-    return [slice(start, start + BATCH) for start in range(0, size, BATCH)]
+def in_batches(size: int, work: Callable[[slice], None]) -> None:
+    """On every core, as the work mostly waits for memory."""
+    if size <= BATCH:
+        if size:
+            work(slice(0, size))
+        return
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        list(pool.map(work, (slice(start, min(start + BATCH, size)) for start in range(0, size, BATCH))))
 
 
 class IntegerLookup:
@@ -32,11 +40,16 @@ class IntegerLookup:
 
     def find(self, values: pl.Series) -> Places:
         found = np.empty(len(values), np.int32)
-        for batch in batches(len(values)):
-            numbers = values[batch].fill_null(self.low - 1).to_numpy()
-            offsets = numbers.clip(self.low, self.high) - self.low
-            found[batch] = offsets if self.places is None else self.places[offsets]
+        if values.has_nulls():
+            values = values.fill_null(self.low - 1)
+
+        def look_up(batch: slice) -> None:
+            numbers = values[batch].to_numpy()
+            offsets = numbers - self.low
+            found[batch] = offsets if self.places is None else self.places.take(offsets, mode="clip")
             found[batch][(numbers < self.low) | (numbers > self.high)] = ABSENT
+
+        in_batches(len(values), look_up)
         return found
 
 
@@ -53,13 +66,18 @@ class HashLookup:
     def find(self, values: pl.Series) -> Places:
         keys = _sorted_keys(values)
         found = np.empty(len(values), np.int32)
-        for batch in batches(len(keys)):
+
+        def guess(batch: slice) -> None:
             found[(keys[batch] & ROW).view(np.int64)] = self._guess(keys[batch], self.keys[batch])
-        for batch in batches(len(values)):
+
+        def confirm(batch: slice) -> None:
             places, asked = found[batch], values[batch]
             is_other = self.known.gather(places.clip(0).view(np.uint32)).ne_missing(asked).to_numpy()
             if len(wrong := np.flatnonzero(is_other & (places != ABSENT))):
                 places[wrong] = self._join(asked.gather(wrong))
+
+        in_batches(len(values), guess)
+        in_batches(len(values), confirm)
         return found
 
     def _guess(self, keys: SortKeys, ours: SortKeys) -> Places:
@@ -80,9 +98,14 @@ class HashLookup:
 
 
 def _sorted_keys(values: pl.Series) -> SortKeys:
-    keys = np.arange(len(values), dtype=np.uint64)
-    for batch in batches(len(values)):
-        keys[batch] |= values[batch].hash().to_numpy() & ~ROW
+    keys = np.empty(len(values), np.uint64)
+
+    def fill(batch: slice) -> None:
+        keys[batch] = values[batch].hash().to_numpy() & ~ROW | np.arange(
+            batch.start, batch.stop, dtype=np.uint64
+        )
+
+    in_batches(len(values), fill)
     keys.sort()
     return keys
 

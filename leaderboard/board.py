@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 from uuid import UUID
@@ -22,6 +23,10 @@ from leaderboard.caching import remember
 PAGE_SIZE = 50
 # Rank intervals compare every two rows, so they stop here.
 COMPARED_ROWS = 100
+ROW_FIELDS = (
+    *("sort_key", "submitted_at", "attempts", "metrics"),
+    *(f"submission__{name}" for name in ("name", "team__name", "setting", "paper_url", "code_url")),
+)
 
 
 @dataclass(frozen=True)
@@ -97,9 +102,12 @@ class Board:
 
 
 def board_of(disclosure: Disclosure, query: Query) -> Board:
-    return remember(
-        ("board", disclosure.key, disclosure.protocol.revision, query), lambda: _build(disclosure, query)
+    """Only pages are kept: all the rows, once for each revision, would fill the memory."""
+    key, build = (
+        ("board", disclosure.key, disclosure.protocol.revision, query),
+        partial(_build, disclosure, query),
     )
+    return remember(key, build) if query.page else build()
 
 
 def _build(disclosure: Disclosure, query: Query) -> Board:
@@ -110,12 +118,12 @@ def _build(disclosure: Disclosure, query: Query) -> Board:
         or disclosure.primary
     )
     found = disclosure.board_by(sort, part)
-    if query.setting:
-        found = found.filter(submission__setting=query.setting)
+    wanted = Q(setting=query.setting) if query.setting else Q()
     if query.q:
-        found = found.filter(
-            Q(submission__name__icontains=query.q) | Q(submission__team__name__icontains=query.q)
-        )
+        wanted &= Q(name__icontains=query.q) | Q(team__name__icontains=query.q)
+    if wanted:
+        # One pass over the submissions, where a join would look each row's up.
+        found = found.filter(submission__in=disclosure.protocol.submissions.filter(wanted))
     start = ((query.page or 1) - 1) * PAGE_SIZE
     ids = list(found.values_list("id", flat=True)[start : query.page and start + PAGE_SIZE])
     rows = _rows(disclosure, ids, part)
@@ -144,8 +152,8 @@ def _slices(disclosure: Disclosure) -> list[tuple[str, str]]:
 
 
 def _rows(disclosure: Disclosure, ids: list[int], part: tuple[str, str] | None) -> list[Row]:
-    found = StoredResult.objects.select_related("submission__team").defer("series", "spread")
-    stored = (found if part else found.defer("details")).in_bulk(ids)
+    found = StoredResult.objects.select_related("submission__team")
+    stored = found.only(*ROW_FIELDS, *(["details"] if part else [])).in_bulk(ids)
     ranks = disclosure.ranks([row.sort_key for row in stored.values()])
     intervals = _intervals(disclosure)
     public_ranks = _public_ranks(disclosure)

@@ -27,7 +27,11 @@ def _key(parts: object) -> str:
 
 def remember(key: tuple[object, ...], compute: Callable[[], T], *, cache: str = "boards") -> T:
     """The `repr` of `key` must tell apart everything that `compute` depends on."""
-    return cast(T, caches[cache].get_or_set(_key(key), compute))
+    # `get_or_set` would read back what it has just stored.
+    name = _key(key)
+    if (kept := caches[cache].get(name)) is None:
+        caches[cache].set(name, kept := compute())
+    return cast(T, kept)
 
 
 def same_for_visitors(view: Callable[..., Any]) -> Callable[..., Any]:

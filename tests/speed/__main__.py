@@ -33,6 +33,8 @@ GROUPS = {
 @click.option("--seed", default=0, show_default=True)
 def main(groups, **sizes):
     """Runs the groups that are named, or else all."""
+    # The peers are installed with their bytecode, and so would facebench be.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     started = time.monotonic()
     memory = psutil.virtual_memory().total / 2**30
     print(

@@ -9,24 +9,23 @@ import numpy as np
 import polars as pl
 
 from tests.servers import FACEBENCH
-from tests.speed.programs.imported import all_figures, curve_points
+from tests.speed.programs.scoring import all_figures, curve_points
 from tests.speed.programs.usual import curve_figures
 from tests.speed.rows import at_most, faster, megabytes, require_same, values_of
-from tests.speed.timing import call, median, process, program
+from tests.speed.timing import call, process, self_timed
 
 # It needs an older numpy than facebench does.
 BOB = "bob.measure==6.1.1"
 BOB_HOME = Path(sys.prefix, "bob")
 
 
-def first_job(case, file, figures="points"):
-    runs = [program("imported", case.imported, file, figures) for _ in range(3)]
-    return median(run._replace(seconds=run.printed["seconds"], result=run.printed["figures"]) for run in runs)
+def _first_job(case, file):
+    return self_timed("scoring", case.imported, file, "points", repeats=3)
 
 
 def integer_ids(inputs):
     case = inputs.long
-    ours, usual = first_job(case, case.file), case.usual
+    ours, usual = _first_job(case, case.file), case.usual
     require_same(ours.result, usual.printed)
     yield faster(
         f"{case.title}, integer ids, file to point figures", ours.seconds, "script", usual.seconds, 10
@@ -35,7 +34,7 @@ def integer_ids(inputs):
 
     # FAIL ranks below every score, so in place of the lowest it changes no figure.
     marked = pl.Series(case.scores).cast(pl.String).scatter(int(case.scores.argmin()), "FAIL")
-    failing = first_job(case, case.predictions("failing.csv", marked))
+    failing = _first_job(case, case.predictions("failing.csv", marked))
     require_same(failing.result, usual.printed)
     yield at_most("The same with one `FAIL`", failing.seconds, "without", ours.seconds)
     yield from _score_command(case, goal=5)
@@ -43,7 +42,7 @@ def integer_ids(inputs):
 
 def text_ids(inputs):
     case = inputs.pair_list(inputs.pairs, text_ids=True)
-    ours, usual = first_job(case, case.file), case.usual
+    ours, usual = _first_job(case, case.file), case.usual
     require_same(ours.result, usual.printed)
     work = f"{case.title}, 16-character ids, file to point figures"
     yield faster(work, ours.seconds, "script", usual.seconds, 10)
@@ -74,10 +73,10 @@ def metrics(inputs):
         arrays = [
             case.write(f"{n}.npy", partial(np.save, arr=getattr(case, n))) for n in ("labels", "scores")
         ]
-        bob = program("bob_measure", *arrays, python=BOB_HOME / "bin/python").printed
+        bob = self_timed("bob_measure", *arrays, python=BOB_HOME / "bin/python")
         # It takes the AUC from 2,000 points of the curve, and the EER at a threshold.
-        require_same(ours.result, bob["figures"], tolerance=2e-3)
-        yield faster("The same", ours.seconds, "bob.measure", bob["seconds"], 5)
+        require_same(ours.result, bob.result, tolerance=2e-3)
+        yield faster("The same", ours.seconds, "bob.measure", bob.seconds, 5)
     whole = call(partial(all_figures, case.scores, case.truth), 5)
     require_same(whole.result, theirs.result)
     yield at_most("The whole result, with intervals and curves", whole.seconds, "`np.sort`", sort.seconds)

@@ -10,9 +10,8 @@ from benchmark.datasets.truth import Brief, Truth
 from evaluation.demo.entries import predictions
 from tests.servers import Site
 from tests.speed.inputs import Case
-from tests.speed.large import first_job
 from tests.speed.rows import at_most, megabytes, require_same
-from tests.speed.timing import process
+from tests.speed.timing import self_timed
 
 CLASSES = tuple("abcde")
 
@@ -52,7 +51,6 @@ TASKS = {
 
 def rows(inputs):
     site = Site(inputs.folder / "scaling")
-    site.add_user("speed")
     sizes = inputs.trials, inputs.trials // 10
     for task in TASKS:
         cases = [_case(inputs, task, size) for size in sizes]
@@ -74,8 +72,8 @@ def _case(inputs, task, size):
 
 
 def _import(site, case):
-    run = process(site.executable, "import", *case.source, "--slug", case.folder.name, "--open", env=site.env)
-    assert f"{case.table.height:,} trials" in run.result
+    run = self_timed("importing", case.source[1], case.title, case.folder.name, env=site.env)
+    assert run.result == case.table.height
     return run
 
 
@@ -83,7 +81,7 @@ def _score(case):
     answers = predictions(case.truth, skill=0.5, seed=case.seed).sample(
         fraction=1, shuffle=True, seed=case.seed
     )
-    run = first_job(case, case.write("answers.csv", answers.write_csv), "all")
+    run = self_timed("scoring", case.imported, case.write("answers.csv", answers.write_csv), "all", repeats=3)
     # A tie at the top counts against the probe, and `argmax` gives it to the first.
     require_same(run.result, TASKS[case.title][1](case.table.join(answers, "id")), tolerance=1e-4)
     return run

@@ -7,7 +7,7 @@ from scipy import stats
 from evaluation.scoring.registry import TASKS
 from evaluation.scoring.verification import PairScorer
 from tests.servers import FACEBENCH
-from tests.speed.programs.imported import points
+from tests.speed.programs.scoring import points
 from tests.speed.programs.usual import pair_figures
 from tests.speed.rows import faster, require_same, values_of
 from tests.speed.timing import call, process

@@ -53,3 +53,9 @@ def process(*command, repeats=1, env=None):
 
 def program(name, *arguments, python=sys.executable, **options):
     return process(python, "-m", f"tests.speed.programs.{name}", *arguments, **options)
+
+
+def self_timed(*arguments, repeats=1, **options):
+    """A program that prints the seconds of the part that counts, and its result."""
+    runs = [program(*arguments, **options) for _ in range(repeats)]
+    return median(Timed(*run.printed, run.megabytes) for run in runs)

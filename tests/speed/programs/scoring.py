@@ -1,8 +1,9 @@
-"""A worker's first job on a truth that it has loaded: `imported TRUTH PREDICTIONS points|all`."""
+"""A worker's first job on a truth that it has loaded: `scoring TRUTH PREDICTIONS points|all`."""
 
 import json
 import sys
 import time
+from importlib import import_module
 from pathlib import Path
 
 from benchmark.datasets.truth import Truth
@@ -28,8 +29,9 @@ def all_figures(values, truth):
 
 
 if __name__ == "__main__":
+    import_module("scipy.special")
     truth, file = Truth.read(Path(sys.argv[1])), Path(sys.argv[2])
     started = time.perf_counter()
     values = read_file(file, truth, sealed=False, name=file.name, options=Options()).values
     figures = {"points": curve_points, "all": all_figures}[sys.argv[3]](values, truth)
-    print(json.dumps({"seconds": time.perf_counter() - started, "figures": figures}))
+    print(json.dumps([time.perf_counter() - started, figures]))

@@ -1,0 +1,22 @@
+"""An import, timed once Django has started: `importing TABLE TASK SLUG`."""
+
+import json
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+from benchmark.config.startup import start_and_migrate
+from benchmark.datasets.registry import KINDS
+
+if __name__ == "__main__":
+    start_and_migrate()
+    from benchmark.models import Dataset
+    from evaluation.importing import Choices, import_dataset
+
+    import_module(KINDS["table"])
+    table, task, slug = sys.argv[1:]
+    dataset = Dataset(slug=slug, kind="table")
+    started = time.perf_counter()
+    import_dataset(dataset, [Path(table)], Choices(task, sealed=False))
+    print(json.dumps([time.perf_counter() - started, dataset.protocols.get().truth.trials]))

@@ -45,7 +45,7 @@ def magnitudes(grey: Floats, points: Shape) -> Floats:
 def _at_landmarks(face: Face) -> Floats:
     image = read_image(face.path)
     points = SIDE * (face.points.real / image.width + 1j * face.points.imag / image.height)
-    return magnitudes(grey_square(image, SIDE), points)
+    return magnitudes(grey_square(image, SIDE), points.astype(np.complex128))
 
 
 def _on_grid(face: Face) -> Floats:

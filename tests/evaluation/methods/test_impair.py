@@ -41,7 +41,9 @@ def test_noise_bit_rates_and_blur_are_as_published(face):
     line = np.exp(-(np.arange(-4, 5) ** 2) / (2 * 8**2))
     kernel = np.outer(line, line)[:, :, None] / line.sum() ** 2
     expected = correlate(np.asarray(face, float), kernel, mode="nearest")
-    assert np.abs(np.asarray(version(face, "gb_4")) - expected).mean() < 0.6
+    own, other = (np.abs(np.asarray(version(face, name)) - expected).mean() for name in ("gb_4", "gb_3"))
+    # Saving as a JPEG moves a value by up to a step.
+    assert own < 1 < other
 
 
 def test_contrast_changes_the_lightness_and_not_the_colour(face):

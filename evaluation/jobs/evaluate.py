@@ -96,11 +96,11 @@ def _lacking(submission: Submission) -> list[TruthVersion]:
 def _result(submission: Submission, version: TruthVersion, split: str) -> StoredResult:
     task = TASKS[version.brief.task]
     values, truth = answers(submission, version, split)
-    result = task.score(values, truth)
+    result, spread_of = task.assess(values, truth)
     key = sort_key(result, version, split)
     spread = io.BytesIO()
     if key is not None and split != Split.PUBLIC:
-        np.save(spread, task.spread(values, truth, version.primary))
+        np.save(spread, spread_of(version.primary))
     submission.complete = result.complete
     details = result.to_json()
     return StoredResult(

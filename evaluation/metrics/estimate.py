@@ -1,5 +1,6 @@
 """A figure together with each trial's part in its sampling error."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -26,8 +27,9 @@ class Undefined:
 
 def normalised(numbers: Floats) -> tuple[Floats, int]:
     """The numbers over a power of two, and its exponent: exact, and safe to sum and to square."""
-    exponent = int(np.frexp(np.abs(numbers).max(initial=0))[1])
-    return np.ldexp(numbers, -exponent), exponent
+    largest = np.maximum(numbers.max(initial=0), -numbers.min(initial=0))
+    exponent = max(int(np.frexp(largest)[1]), sys.float_info.min_exp)
+    return numbers * 2.0**-exponent, exponent
 
 
 def average(numbers: Floats) -> float:

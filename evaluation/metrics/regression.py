@@ -73,7 +73,7 @@ def kendall(true: Ranks, predicted: Ranks) -> Estimate:
     """Tau-b, from each trial's concordant and discordant partners."""
     count = len(true.dense)
     both = Ranks.of(true.dense * count + predicted.dense)
-    order = np.argsort(both.dense)
+    order = _order(both.dense)
     discordant = np.empty(count, np.int64)
     discordant[order] = _inversions(predicted.dense[order])
     untied_x, untied_y = count - true.ties, count - predicted.ties
@@ -84,18 +84,25 @@ def kendall(true: Ranks, predicted: Ranks) -> Estimate:
     return Estimate(value, 2 * balance / scale - value * (untied_x / pairs_x + untied_y / pairs_y))
 
 
+def _order(ranks: Ints) -> Ints:
+    """A stable `argsort`, by way of `sort`, which is several times quicker."""
+    return np.sort(ranks << 32 | np.arange(len(ranks))).astype(np.int32)
+
+
 def _inversions(numbers: Ints) -> Ints:
     """For each number, the greater ones before it plus the smaller ones after it."""
     count = len(numbers)
-    places = np.arange(count)
+    places = np.arange(count, dtype=np.int32)
     # A radix sort of this permutation, top bit first, moves each item past exactly those it is inverted with.
-    items = np.argsort(numbers * count + places)
-    passed = np.zeros(count, np.int64)
+    items = _order(numbers)
+    passed = np.zeros_like(places)
     for bit in reversed(range((count - 1).bit_length())):
         high = (items >> bit) & 1
         start = places & -(2 << bit)
-        highs_before = high.cumsum() - high - (start >> 1)
+        highs_before = high.cumsum(dtype=np.int32) - high - (start >> 1)
         moved = np.where(high, start + (1 << bit) + highs_before, places - highs_before)
-        passed[moved] = passed + np.abs(moved - places)
+        passed += np.abs(moved - places)
+        moved = moved.astype(np.intp)
+        passed[moved] = passed.copy()
         items[moved] = items.copy()
     return passed

@@ -21,7 +21,7 @@ class RankInterval:
 def rank_intervals(
     points: Sequence[float], spreads: Sequence[Packed], *, higher_is_better: bool
 ) -> list[RankInterval]:
-    """For rows sorted best first, with each one's `Task.spread` for the same truth and metric.
+    """For rows sorted best first, with each one's `Assessment.spread` for the same truth and metric.
 
     A row ranks below all that are significantly better and above all that are significantly worse.
     """

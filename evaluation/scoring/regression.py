@@ -8,15 +8,14 @@ import numpy as np
 from benchmark.datasets.truth import Truth
 from evaluation.metrics.estimate import Floats, Undefined
 from evaluation.metrics.regression import Ranks, kendall, mae, pearson, rmse, spearman
-from evaluation.metrics.spread import Packed
 from evaluation.predictions.ratings import RATINGS
 from evaluation.predictions.reader import Values
 from evaluation.scoring.layout import Group, layout_of
-from evaluation.scoring.result import Comparison, Result, Series
+from evaluation.scoring.result import Comparison, Series
 from evaluation.scoring.scorer import Estimates, Measures, Reading, Scorer, read, read_folds
 from evaluation.scoring.scoring import Scoring
 from evaluation.scoring.series import binned, edges, table, trial_table, worst_rows
-from evaluation.scoring.task import Metric, Task
+from evaluation.scoring.task import Assessment, Metric, Task
 
 _OVER_FOLDS = "; with folds, the plain mean of the folds' values."
 METRICS = (
@@ -110,19 +109,15 @@ def _covered(truth: Truth, *files: Values) -> tuple[Truth, list[Values]]:
     return truth if rows.all() else truth.where(rows), [values[rows] for values in files]
 
 
-def _score(values: Values, truth: Truth) -> Result:
+def _assess(values: Values, truth: Truth) -> Assessment:
     covered, (values,) = _covered(truth, values)
-    return replace(_SCORING.score(values, covered), complete=covered is truth)
+    result, spread = _SCORING.assess(values, covered)
+    return Assessment(replace(result, complete=covered is truth), spread)
 
 
 def _compare(a: Values, b: Values, truth: Truth) -> Comparison:
     covered, (a, b) = _covered(truth, a, b)
     return _SCORING.compare(a, b, covered)
-
-
-def _spread(values: Values, truth: Truth, key: str) -> Packed:
-    covered, (values,) = _covered(truth, values)
-    return _SCORING.spread(values, covered, key)
 
 
 def _rankable(truth: Truth) -> list[str]:
@@ -133,4 +128,4 @@ def _rankable(truth: Truth) -> list[str]:
     return [metric.key for metric in METRICS if varies or metric.key not in CORRELATIONS]
 
 
-REGRESSION = Task(_SCORING.task, METRICS, RATINGS, _rankable, _score, _compare, _spread)
+REGRESSION = Task(_SCORING.task, METRICS, RATINGS, _rankable, _assess, _compare)

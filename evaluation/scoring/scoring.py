@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -23,8 +24,8 @@ from evaluation.scoring.result import (
     Slice,
     SliceDifference,
 )
-from evaluation.scoring.scorer import Measures, Reading, Scorer
-from evaluation.scoring.task import Metric, Task
+from evaluation.scoring.scorer import Measures, Reading, Readings, Scorer
+from evaluation.scoring.task import Assessment, Metric, Task
 
 NO_TRIALS = "There are no trials to score."
 TOO_LARGE = "The values are too large to compute it."
@@ -40,13 +41,14 @@ class Scoring:
     scorer: type[Scorer]
 
     def as_task(self, reader: Reader, rankable: Callable[[Truth], list[str]]) -> Task:
-        return Task(self.task, self.metrics, reader, rankable, self.score, self.compare, self.spread)
+        return Task(self.task, self.metrics, reader, rankable, self.assess, self.compare)
 
     @np.errstate(all="ignore")
-    def score(self, values: Values, truth: Truth) -> Result:
+    def assess(self, values: Values, truth: Truth) -> Assessment:
         layout = self.scorer.layout_of(truth)
         if not layout.whole:
-            return Result(self.task, 0, {metric.key: Figure(None, NO_TRIALS) for metric in self.metrics})
+            figures = {metric.key: Figure(None, NO_TRIALS) for metric in self.metrics}
+            return Assessment(Result(self.task, 0, figures), partial(_packed, {}, 0))
         scorer = self.scorer(values, truth)
         overall = scorer.overall()
         folds = tuple(
@@ -57,7 +59,7 @@ class Scoring:
         for (by, value), group in layout.slices.items():
             measures = scorer.measure(group)
             slices.append(Slice(by, value, len(group), self._figures(measures), measures.counts))
-        return Result(
+        result = Result(
             self.task,
             len(layout.whole),
             self._figures(overall),
@@ -66,6 +68,7 @@ class Scoring:
             slices=tuple(slices),
             series=scorer.series() | self._worst(slices),
         )
+        return Assessment(result, partial(_packed, overall.readings, result.trials))
 
     def _worst(self, slices: list[Slice]) -> dict[str, Series]:
         worst = worst_slices(slices, self.metrics[0])
@@ -102,12 +105,12 @@ class Scoring:
         )
         return Comparison(paired(first.overall(), second.overall()), slices)
 
-    @np.errstate(all="ignore")
-    def spread(self, values: Values, truth: Truth, key: str) -> Packed:
-        trials = len(self.scorer.layout_of(truth).whole)
-        reading = self.scorer(values, truth).overall().readings[key] if trials else None
-        spread = reading.spread_for_tests() if isinstance(reading, Reading) else Spread()
-        return spread.packed(sketched=trials > BUCKETS)
+
+@np.errstate(all="ignore")
+def _packed(readings: Readings, trials: int, key: str) -> Packed:
+    reading = readings.get(key)
+    spread = reading.spread_for_tests() if isinstance(reading, Reading) else Spread()
+    return spread.packed(sketched=trials > BUCKETS)
 
 
 def worst_slices(slices: Iterable[Slice], metric: Metric) -> list[Slice]:

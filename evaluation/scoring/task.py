@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from benchmark.datasets.truth import Truth
 from evaluation.metrics.spread import Packed
@@ -27,6 +28,12 @@ class Metric:
     compared: bool = True
 
 
+class Assessment(NamedTuple):
+    result: Result
+    # One rankable metric's sampling error, in at most 132 kB, for `ranks.rank_intervals`.
+    spread: Callable[[str], Packed]
+
+
 @dataclass(frozen=True)
 class Task:
     name: str
@@ -34,10 +41,11 @@ class Task:
     reader: Reader
     # The keys of the metrics that this truth can rank by, the default first.
     rankable: Callable[[Truth], list[str]]
-    score: Callable[[Values, Truth], Result]
+    assess: Callable[[Values, Truth], Assessment]
     compare: Callable[[Values, Values, Truth], Comparison]
-    # One rankable metric's sampling error, in at most 132 kB, for `ranks.rank_intervals`.
-    spread: Callable[[Values, Truth, str], Packed]
+
+    def score(self, values: Values, truth: Truth) -> Result:
+        return self.assess(values, truth).result
 
     def metric(self, key: str) -> Metric:
         return next(metric for metric in self.metrics if metric.key == key)

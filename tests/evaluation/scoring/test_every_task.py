@@ -78,7 +78,7 @@ def check_sound(task, values, other, truth):
     for difference in comparison.metrics.values():
         assert difference.reason or 0 <= difference.p <= 1
     for key in task.rankable(truth):
-        spreads = [task.spread(each, truth, key) for each in (values, other)]
+        spreads = [task.assess(each, truth).spread(key) for each in (values, other)]
         assert np.isfinite(np.concatenate(spreads)).all()
         assert rank_intervals([1, 0], spreads, higher_is_better=True)[0].low == 1
     return result
@@ -165,7 +165,7 @@ def test_board_and_comparison_agree_on_every_rankable_metric(task, subjects):
         order = np.argsort(-points if higher else points)
         p = np.array([[each[key].p for each in row] for row in comparisons])[order][:, order]
         assert comparisons[0][4][key].difference == pytest.approx(points[0] - points[4])
-        spreads = [task.spread(files[row], truth, key) for row in order]
+        spreads = [task.assess(files[row], truth).spread(key) for row in order]
         assert rank_intervals(points[order], spreads, higher_is_better=higher) == [
             RankInterval(1 + sum(p[row, :row] < 0.05), 5 - sum(p[row, row:] < 0.05), p[row, 0] >= 0.05)
             for row in range(5)

@@ -200,7 +200,7 @@ def test_a_long_list_has_exact_figures_and_nearly_the_full_intervals(subjects, m
 
     worse = scores - 0.1 * genuine + 0.1 * rng.normal(size=len(scores))
     for key in ("auc", "tar_at_far_1e-3"):
-        spreads = [VERIFICATION.spread(each, truth, key) for each in (scores, worse)]
+        spreads = [VERIFICATION.assess(each, truth).spread(key) for each in (scores, worse)]
         gap = VERIFICATION.compare(scores, worse, truth).metrics[key]
         reach = np.ptp(gap.ci) / 2
         for share, level in ((0.9, True), (1.1, False)):

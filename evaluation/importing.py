@@ -39,6 +39,9 @@ def import_dataset(
     if choices.sealed is None:
         choices = replace(choices, sealed=not spec.published)
     existing = {protocol.slug: protocol for protocol in dataset.protocols.all()} if dataset.pk else {}
+    if any(part.own != existing[part.slug].own for part in spec.protocols if part.slug in existing):
+        message = "Official lists and lists that facebench made cannot share a dataset. Use another slug."
+        raise Rejected(Problem(message))
     latest = {slug: protocol.truths[-1] for slug, protocol in existing.items()}
     if choices.sealed:
         previous = {slug: version.load() for slug, version in latest.items()}

@@ -46,7 +46,7 @@ def index(request: SignedInRequest) -> HttpResponse:
 
 def _imported(request: SignedInRequest, dataset: Dataset, form: CorrectionForm) -> bool:
     try:
-        with on_disk(form.cleaned_data["files"]) as paths:
+        with on_disk(form.cleaned_data["lists"]) as paths:
             outcomes = import_dataset(dataset, paths, form.choices(), actor=request.user)
     except Rejected as rejected:
         for problem in rejected.problems:

@@ -48,7 +48,7 @@ class FilesField(forms.FileField):
 
 
 class CorrectionForm(forms.Form):
-    files = FilesField(help_text="The lists, or a zip of them. No images.")
+    lists = FilesField(label="Files", help_text="The lists, or a zip of them. No images.")
     primary = forms.SlugField(
         label="Metric to rank by",
         required=False,
@@ -59,7 +59,7 @@ class CorrectionForm(forms.Form):
         return Choices(primary=self.cleaned_data["primary"] or None)
 
 
-class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):  # type: ignore[misc]
+class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
     kind = forms.ChoiceField(choices=[(kind, kind) for kind in KINDS])
     task = forms.ChoiceField(
         choices=[("", "As the kind says"), *((task, task) for task in TABLE_TASKS)],
@@ -75,7 +75,7 @@ class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):  # type: ignore[
         required=False,
     )
     keep_ids = forms.BooleanField(required=False, help_text="For images that are already handed out.")
-    field_order = ["title", "slug", "kind", "files", "task", "low", "high", "labels", "keep_ids", "primary"]
+    field_order = ["title", "slug", "kind", "lists", "task", "low", "high", "labels", "keep_ids", "primary"]
 
     class Meta:
         model = Dataset

@@ -25,6 +25,6 @@ class Chart:
         table = self.table()
         if format == "csv":
             return csv_text([list(table), *map(list, zip(*table.values(), strict=True))]).encode()
-        from leaderboard.plots.render import _drawn
+        from leaderboard.plots.render import drawn
 
-        return _drawn(lambda canvas: self.draw(canvas, table), format, dark, stamp)
+        return drawn(lambda canvas: self.draw(canvas, table), format, dark, stamp)

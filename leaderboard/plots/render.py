@@ -42,7 +42,7 @@ def render(
         raise ValueError(f"The plot {plot.key} cannot draw {len(traces)} entries.")
     published = [(f"{name} (reported)", curve) for name, curve in reported.items() if plot.takes_reported]
     if format != "csv":
-        return _drawn(lambda canvas: plot.draw(canvas, traces), format, dark, stamp, published)
+        return drawn(lambda canvas: plot.draw(canvas, traces), format, dark, stamp, published)
     tables = [(trace.name, trace.data) for trace in traces] + published
     columns = list(traces[0].data)
     rows = (
@@ -62,12 +62,12 @@ def render_progress(
     """The time, name and value of each entry that set a record; at least one."""
     records = sorted(points, key=lambda point: point[0])
     if format != "csv":
-        return _drawn(lambda canvas: draw_progress(canvas, records, metric), format, dark, stamp)
+        return drawn(lambda canvas: draw_progress(canvas, records, metric), format, dark, stamp)
     rows = ([time.isoformat(), name, value] for time, name, value in records)
     return csv_text([["time", "method", metric.key], *rows]).encode()
 
 
-def _drawn(
+def drawn(
     draw: Callable[[Canvas], None],
     format: str,
     dark: bool,

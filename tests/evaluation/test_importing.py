@@ -1,6 +1,7 @@
 import polars as pl
 import pytest
 
+from benchmark.datasets.qlfw import UNOFFICIAL
 from benchmark.models import Dataset, TruthVersion
 from benchmark.tables.problems import Rejected
 from evaluation.demo import datasets
@@ -63,6 +64,15 @@ def test_sealed_dataset_is_not_opened_by_a_second_import(world, demo):
     world.load(demo)
     with pytest.raises(Rejected, match="was imported sealed"):
         world.load(demo, sealed=False)
+
+
+def test_generated_lists_do_not_replace_official_ones(world):
+    world.pairs()
+    demo = datasets.write_qlfw(world.folder, folds=3, pairs=60, lists=["al"], seed=1)
+    for path in demo.paths[0].glob("pairs*"):
+        path.write_text(f"# {UNOFFICIAL}\n{path.read_text()}")
+    with pytest.raises(Rejected, match="Official lists"):
+        world.load(demo)
 
 
 def test_primary_metric_must_be_one_that_the_truth_supports(world, demo):

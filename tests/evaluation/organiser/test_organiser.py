@@ -36,7 +36,7 @@ def rows(text):
 
 def create(world, browser, **fields):
     with datasets.write_table(world.folder, subjects=60).paths[0].open("rb") as file:
-        given = {"title": "Mine", "slug": "mine", "kind": "table", "task": "regression", "files": file}
+        given = {"title": "Mine", "slug": "mine", "kind": "table", "task": "regression", "lists": file}
         return browser.post("/organise/new/", given | fields)
 
 

@@ -38,6 +38,11 @@ def store(name: str, write: Callable[[IO[bytes]], Any]) -> str:
     return default_storage.save(name, File(file))
 
 
+def warm_up() -> None:
+    """A bucket's client takes a second to load and make."""
+    getattr(default_storage, "bucket", None)
+
+
 def stored_format() -> str:
     if not default_storage.exists("format"):
         store("format", lambda file: file.write(FORMAT.encode()))

@@ -1,10 +1,9 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.servers import Postgres
+from tests.servers import Postgres, find_program
 
 
 @pytest.fixture(scope="session")
@@ -19,11 +18,9 @@ def data():
 @pytest.fixture(scope="session")
 def program():
     """Finds a program. Without it a test is skipped, or under CI fails."""
-    # Debian keeps PostgreSQL's server programs off the path.
-    path = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
 
     def find(name):
-        found = shutil.which(name, path=path)
+        found = find_program(name)
         if not found:
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
         return found

@@ -2,24 +2,62 @@
 
 import json
 import os
+import random
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import psutil
 import psycopg
 
 FACEBENCH = str(Path(sys.executable).with_name("facebench"))
+# Here and in every process started from here, boto3 asks no cloud's metadata service.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+# Below the range from which systems give ports to outgoing connections, so that none takes the port
+# of a server that is down for a moment.
+PORTS = iter(random.sample(range(10_000, 30_000), 20_000))
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    for port in PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("No port is free")
+
+
+def find_program(name):
+    # Debian keeps PostgreSQL's server programs off the path.
+    path = os.pathsep.join([os.environ["PATH"], *map(str, Path("/usr/lib/postgresql").glob("*/bin"))])
+    return shutil.which(name, path=path)
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def kill(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    wait_for(lambda: all(map(is_gone, processes)))
 
 
 def wait_for(condition, seconds=90, pause=0.05):
@@ -30,6 +68,17 @@ def wait_for(condition, seconds=90, pause=0.05):
             raise TimeoutError(f"Still waiting after {seconds} s for {condition}")
         time.sleep(pause)
     return value
+
+
+@contextmanager
+def paused(processes):
+    for process in processes:
+        process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.resume()
 
 
 class Service:
@@ -48,13 +97,28 @@ class Service:
     def start(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(self.command, stdout=log, stderr=log, **self.options)
-        wait_for(lambda: self.process.poll() is not None or self.is_ready())
+        try:
+            wait_for(lambda: self.process.poll() is not None or self.is_ready())
+        except TimeoutError:
+            self.crash()
+            raise
         assert self.process.poll() is None, self.log.read_text()
         return self
 
     def stop(self, number=None):
         self.process.send_signal(number or self.stop_signal)
         self.process.wait(60)
+
+    def family(self):
+        """The process and all that it started."""
+        process = psutil.Process(self.process.pid)
+        return [process, *process.children(recursive=True)]
+
+    def crash(self):
+        # Stopped first, so that it starts nothing new in the meantime.
+        self.process.send_signal(signal.SIGSTOP)
+        kill(self.family())
+        self.process.wait()
 
     def __enter__(self):
         return self.start()
@@ -72,8 +136,7 @@ class Redis(Service):
         )
 
     def is_ready(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return listens(self.port)
 
 
 class Postgres(Service):
@@ -114,7 +177,74 @@ class Postgres(Service):
         shutil.rmtree(self.folder)
 
 
-class Site(Service):
+class Bucket(Service):
+    """SeaweedFS, serving S3."""
+
+    def __init__(self, folder, program):
+        parts = ("master", "volume", "filer", "s3")
+        self.ports = ports = {f"{part}.port{kind}": free_port() for part in parts for kind in ("", ".grpc")}
+        command = [
+            *(program("weed"), "server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
+            *("-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=50"),
+            *("-s3.port.iceberg=0", "-s3.config=keys.json", "-master.peers=none"),
+            *(f"-{name}={port}" for name, port in ports.items()),
+        ]
+        super().__init__(folder, command)
+        keys = {"accessKey": "test", "secretKey": "sec/ret"}
+        identity = {"name": "test", "credentials": [keys], "actions": ["Admin", "Read", "Write", "List"]}
+        (folder / "keys.json").write_text(json.dumps({"identities": [identity]}))
+        self.port = ports["s3.port"]
+        self.endpoint = f"http://127.0.0.1:{self.port}"
+        self.url = f"s3://test:sec%2Fret@facebench/site?endpoint={self.endpoint}&region=us-east-1"
+
+    def client(self):
+        import boto3
+
+        session = boto3.Session("test", "sec/ret", region_name="us-east-1")
+        return session.client("s3", endpoint_url=self.endpoint)
+
+    def is_ready(self):
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        if not listens(self.port):
+            return False
+        with suppress(BotoCoreError, ClientError), closing(self.client()) as client:
+            if not client.list_buckets()["Buckets"]:
+                client.create_bucket(Bucket="facebench")
+            return client.put_object(Bucket="facebench", Key="ready", Body=b"ready")
+        return False
+
+    def stop(self, number=None):
+        """Its own way takes 20 s."""
+        super().stop(signal.SIGKILL)
+        for port in self.ports.values():
+            for leftover in Path("/tmp").glob(f"seaweedfs-*-{port}.sock"):
+                leftover.unlink()
+
+
+class Facebench(Service):
+    """A command that supervises processes."""
+
+    def role(self, *words):
+        """The processes of a role, such as `worker small`."""
+        found = []
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                if tuple(child.cmdline()[4 : 4 + len(words)]) == words:
+                    family = [child, *child.children(recursive=True)]
+                    found += [one for one in family if "resource_tracker" not in " ".join(one.cmdline())]
+        return found
+
+
+class Worker(Facebench):
+    """`facebench worker` for a site. Keywords replace the site's settings."""
+
+    def __init__(self, folder, site, *arguments, **settings):
+        env = site.env | {f"FACEBENCH_{name}": str(value) for name, value in settings.items()}
+        super().__init__(folder, [site.executable, "worker", *arguments], env=env)
+
+
+class Site(Facebench):
     """`facebench serve` on a home of its own. Keywords are settings: `BROKER_URL=...`."""
 
     def __init__(self, folder, *arguments, executable=FACEBENCH, **settings):
@@ -127,7 +257,7 @@ class Site(Service):
 
     def is_ready(self):
         try:
-            return httpx.get(f"{self.url}/healthz", trust_env=False).is_success
+            return listens(self.port) and self.client().get("/healthz").is_success
         except httpx.TransportError:
             return False
 
@@ -141,6 +271,15 @@ class Site(Service):
         assert not check or done.returncode == 0, done.stderr
         return done
 
+    def query(self, sql):
+        url = self.env.get("FACEBENCH_DATABASE_URL")
+        database = (
+            psycopg.connect(url) if url else sqlite3.connect(self.home / "facebench.sqlite3", timeout=60)
+        )
+        with closing(database), database:
+            cursor = database.execute(sql)
+            return cursor.fetchall() if cursor.description else []
+
     def add_user(self, name, *arguments):
         return json.loads(self.run("user", "add", name, "--json", *arguments).stdout)
 
@@ -151,9 +290,10 @@ class Site(Service):
 class Client(httpx.Client):
     """The REST API as a participant's script uses it. A protocol is named `dataset/protocol`."""
 
-    def __init__(self, url, token):
+    def __init__(self, url, token, verify=False):
+        # Loading the system's certificates, which plain HTTP has no use for, takes longer than a request.
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        super().__init__(base_url=url, headers=headers, timeout=120, trust_env=False)
+        super().__init__(base_url=url, headers=headers, timeout=120, trust_env=False, verify=verify)
 
     @staticmethod
     def address(protocol):

@@ -6,6 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.core.internal import ratelimit
 from django.conf import settings
 from django.http import HttpRequest
 
@@ -13,6 +14,8 @@ from benchmark.accounts.models import User
 from benchmark.refusals import Refused
 
 logger = logging.getLogger(__name__)
+# allauth counts each address under a lock, and refuses whoever waits a second for it. A class does.
+ratelimit.CACHE_LOCK_WAIT_TIMEOUT = 60
 
 
 class Adapter(DefaultAccountAdapter):  # type: ignore[misc]

@@ -1,6 +1,6 @@
 """The Celery app, used when FACEBENCH_BROKER_URL is set."""
 
-from celery import Celery
+from celery import Celery, signals
 from django.conf import settings
 
 WORK = "facebench.work"
@@ -17,8 +17,12 @@ app.conf.update(
     task_ignore_result=True,
     worker_prefetch_multiplier=1,
     worker_enable_remote_control=False,
-    worker_hijack_root_logger=False,
-    worker_cancel_long_running_tasks_on_connection_loss=False,
+    # One process to a worker, which the supervisor restarts. A prefork pool can stop taking
+    # messages when a child dies after a reconnection, and polars can hang in a forked child.
+    worker_pool="solo",
+    # A solo worker notices the loss only between jobs; saying so stops Celery's warning.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
+    worker_concurrency=1,
     # The sweeper: a message names no job, so one more finds any row whose message or worker was lost.
     beat_schedule={
         queue: {
@@ -31,3 +35,5 @@ app.conf.update(
     },
     beat_scheduler="celery.beat:Scheduler",
 )
+# With a receiver here, Celery leaves logging as Django set it.
+signals.setup_logging.connect(lambda **_: None, weak=False)

@@ -205,7 +205,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "benchmark.rest.IgnoreAccept",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "benchmark.config.schema.Schema",
     "EXCEPTION_HANDLER": "benchmark.rest.handle_exception",
 }
 SPECTACULAR_SETTINGS = {

@@ -5,15 +5,20 @@ So hundreds of slow uploads hold up no reader, and a web process never has more 
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from queue import LifoQueue
+from threading import Semaphore
 from typing import Any
 
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.http.response import HttpResponseBase
 
 TURNS = 16
+# Each request has a thread. Those whose client is sending never get all of them.
+THREADS = 256
+SENDERS = 200
+BUSY = b'{"detail": "Too many uploads are under way. Try again in a moment."}'
 LINGER_SECONDS = 30
 
 
@@ -57,20 +62,10 @@ class Visit:
             self.take_turn()
         return data
 
-    def lingering(self, response: HttpResponseBase) -> Iterator[bytes]:
-        """Answers, then drops the rest of the body. Closing on a client that is sending loses the answer."""
-        try:
-            yield from response
-            deadline = time.monotonic() + LINGER_SECONDS
-            while time.monotonic() < deadline and self.stream.read(1 << 16):
-                pass
-        finally:
-            response.close()
-
 
 class TakingTurns:
     def __init__(self, handler: WSGIHandler) -> None:
-        self.handler = handler
+        self.handler, self.senders = handler, Semaphore(SENDERS)
         self.free: LifoQueue[BaseDatabaseWrapper] = LifoQueue()
         for _ in range(TURNS):
             connection = connections.create_connection(DEFAULT_DB_ALIAS)
@@ -79,9 +74,29 @@ class TakingTurns:
 
     def __call__(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         environ["wsgi.input"] = visit = Visit(environ, self.free)
+        has_body = visit.unread > 0
+        if has_body and not self.senders.acquire(blocking=False):
+            start_response(
+                "503 Service Unavailable", [("Content-Type", "application/json"), ("Retry-After", "5")]
+            )
+            return [BUSY]
         try:
             visit.take_turn()
             response = self.handler(environ, start_response)
         finally:
             visit.end_turn()
-        return visit.lingering(response) if visit.unread and visit.sending else response
+            if has_body:
+                self.senders.release()
+        return self._lingering(response, visit) if visit.unread and visit.sending else response
+
+    def _lingering(self, response: Any, visit: Visit) -> Iterator[bytes]:
+        """Answers, then drops the rest of the body. Closing on a client that is sending loses the answer."""
+        with closing(response):
+            yield from response
+        deadline = time.monotonic() + LINGER_SECONDS
+        if self.senders.acquire(blocking=False):
+            try:
+                while time.monotonic() < deadline and visit.stream.read(1 << 16):
+                    pass
+            finally:
+                self.senders.release()

@@ -7,11 +7,11 @@ def worker_roles(parts: tuple[str, ...] = PARTS, processes: int = 1) -> list[lis
     from django.conf import settings
 
     roles = {
-        "small": ["worker", "small", str(processes)],
-        "large": ["worker", "large", "1"],
-        "beat": ["beat"],
+        "small": [["worker", "small"]] * processes,
+        "large": [["worker", "large"]],
+        "beat": [["beat"]] if settings.BROKER_URL else [],
     }
-    return [roles[part] for part in parts if part != "beat" or settings.BROKER_URL]
+    return [role for part in dict.fromkeys(parts) for role in roles[part]]
 
 
 @click.command()

@@ -14,7 +14,7 @@ SWEEP_SECONDS = 1
 
 
 def run(queue: str) -> NoReturn:
-    # As in Celery's pool, so that a job that is stopped goes back to the queue.
+    # So that a job that is stopped goes back to the queue.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with suppress(FileExistsError):
         os.mkfifo(pipe_of(queue), 0o600)

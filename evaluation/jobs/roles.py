@@ -1,4 +1,4 @@
-"""The processes that the supervisor starts: `web HOST PORT N`, `worker QUEUE N` and `beat`."""
+"""The processes that the supervisor starts: `web HOST PORT N`, `worker QUEUE` and `beat`."""
 
 import os
 import resource
@@ -9,9 +9,8 @@ from contextlib import suppress
 from importlib import import_module
 
 from benchmark.config.startup import start
+from benchmark.storage import warm_up
 
-# Each slow upload holds a thread, though no turn. Threads start as they are needed.
-WEB_THREADS = 512
 OPEN_FILES = 8192
 
 
@@ -19,6 +18,8 @@ def web(host: str, port: str, processes: str) -> None:
     from granian.constants import Interfaces
     from granian.log import LogLevels
     from granian.server import Server
+
+    from benchmark.config.turns import THREADS
 
     # An upload holds a socket and a temporary file, and many systems start at 1,024 or fewer.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -30,44 +31,36 @@ def web(host: str, port: str, processes: str) -> None:
         port=int(port),
         interface=Interfaces.WSGI,
         workers=int(processes),
-        blocking_threads=WEB_THREADS,
+        blocking_threads=THREADS,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
     ).serve()
 
 
-def worker(queue: str, processes: str) -> None:
+def worker(queue: str) -> None:
     start()
     from django.conf import settings
 
+    warm_up()
     if queue == "small":
         # Scoring loads it late, for the command line's sake; here no first upload should wait for it.
-        import_module("scipy.stats")
+        import_module("scipy.special")
     if not settings.BROKER_URL:
         from evaluation.jobs import builtin
 
         builtin.run(queue)
     from benchmark.config.celery import app
 
-    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
-    app.start(
-        [
-            "--quiet",
-            "worker",
-            f"--queues={queue}",
-            f"--concurrency={processes}",
-            f"--hostname={queue}@%h",
-            *quiet,
-        ]
-    )
+    quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.start(["--quiet", "worker", f"--queues={queue}", f"--hostname={queue}@%h", *quiet])
 
 
 def beat() -> None:
     start()
     from benchmark.config.celery import app
 
-    app.start(["--quiet", "beat", "--loglevel=WARNING"])
+    app.start(["--quiet", "beat"])
 
 
 def _end_with_the_supervisor() -> None:

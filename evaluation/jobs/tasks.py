@@ -1,5 +1,11 @@
 """The Celery worker's one task."""
 
+import signal
+from typing import NoReturn
+
+from celery.exceptions import WorkerShutdown
+from celery.signals import worker_ready
+
 from benchmark.config.celery import WORK, app
 from evaluation.jobs.bell import ring
 from evaluation.jobs.evaluate import work
@@ -11,3 +17,13 @@ def work_once(queue: str) -> None:
     # Passing the message on drains a backlog whose own messages were lost.
     if work(queue) and waiting(queue).exists():
         ring(queue)
+
+
+def _stop(*_: object) -> NoReturn:
+    raise WorkerShutdown(0)
+
+
+@worker_ready.connect  # type: ignore[untyped-decorator]
+def stop_at_once(**_: object) -> None:
+    """Celery would wait for the job, be killed for it, and so cost the file an attempt."""
+    signal.signal(signal.SIGTERM, _stop)

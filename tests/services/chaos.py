@@ -1,0 +1,129 @@
+"""Uploads files while it kills the server's processes, then checks every upload. Run it with `make chaos`."""
+
+import random
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from threading import Semaphore
+
+import click
+
+from tests.servers import find_program, kill, wait_for
+from tests.services.contest import FORMS, OPEN, deployment, upload_until_taken
+
+UPLOADS_PER_FAULT = 10
+RECOVERY_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kills: Counter
+    # Submissions whose job was seen to start again.
+    restarted: int
+    recovery_seconds: float
+
+
+class Saboteur:
+    def __init__(self, services, chance):
+        self.services, self.chance, self.site = services, chance, services["serve"]
+        self.restarted = set()
+
+    def restarted_jobs(self):
+        jobs = self.site.query("SELECT submission_id FROM evaluation_job WHERE attempt > 1")
+        self.restarted.update(jobs)
+        return jobs
+
+    def fresh_jobs(self):
+        """Those that a worker took within the last second, as the lease is 15 s."""
+        soon = datetime.now(UTC) + timedelta(seconds=14)
+        return self.site.query(f"SELECT id FROM evaluation_job WHERE lease_until > '{soon}'")
+
+    def strike(self, fault):
+        with suppress(TimeoutError):
+            wait_for(self.fresh_jobs, 5, 0.01)
+        # So that no job is hit more than twice.
+        wait_for(lambda: not self.restarted_jobs(), 300, 0.01)
+        if service := self.services.get(fault):
+            service.crash()
+            time.sleep(self.chance.uniform(0, 3))
+            service.start()
+            return
+        owner = self.site if fault == "web" else self.services.get("worker", self.site)
+        processes = wait_for(lambda: owner.role(*fault.split()))
+        # Every worker, so that the one with the job is among them.
+        kill([processes[int(self.chance.random() * len(processes))]] if fault == "web" else processes)
+
+
+def faults_of(services):
+    """Each service whole, and the processes inside `serve` and `worker`."""
+    return [*services, "web", "worker small", *["beat"] * ("redis" in services)]
+
+
+def run(services, contest, *, uploads, seed):
+    chance, kinds = random.Random(seed), faults_of(services)
+    with ThreadPoolExecutor(4) as pool:
+        site, allowed, kills = services["serve"], Semaphore(0), Counter()
+        saboteur = Saboteur(services, chance)
+
+        def upload(number):
+            allowed.acquire()
+            with site.client(contest.tokens[number % len(contest.tokens)]) as client:
+                return upload_until_taken(client, contest.file(seed=number), f"Method {number}")
+
+        sent = [pool.submit(upload, number) for number in range(uploads)]
+        try:
+            faults = []
+            for first in range(0, uploads, UPLOADS_PER_FAULT):
+                faults = faults or chance.sample(kinds, len(kinds))
+                allowed.release(UPLOADS_PER_FAULT)
+                saboteur.strike(fault := faults.pop())
+                kills[fault] += 1
+                back = time.monotonic()
+                sent[first].result()
+        finally:
+            allowed.release(uploads)
+        ids = [future.result() for future in sent]
+        wait_for(lambda: not (saboteur.restarted_jobs() or site.query("SELECT id FROM evaluation_job")), 600)
+        recovery = time.monotonic() - back
+        wait_for(site.is_ready)
+        _check(site, contest, ids)
+        return Outcome(kills, len(saboteur.restarted), recovery)
+
+
+def _check(site, contest, ids):
+    """Each upload made one submission, with one result, the right value and a row on the board."""
+    results = site.query(
+        "SELECT count(result.id) FROM evaluation_submission submission "
+        "LEFT JOIN evaluation_storedresult result ON result.submission_id = submission.id "
+        "WHERE submission.name LIKE 'Method %' GROUP BY submission.id"
+    )
+    assert results == [(1,)] * len(ids), Counter(results)
+    with site.client() as client:
+        for number, submission_id in enumerate(ids):
+            contest.check(client.outcome(submission_id), seed=number)
+        assert client.board(OPEN)["count"] == len(ids)
+
+
+@click.command()
+@click.option("--form", "forms", type=click.Choice(FORMS), multiple=True, default=FORMS)
+@click.option("--uploads", default=500, show_default=True)
+@click.option("--seed", default=1, show_default=True)
+def main(forms, uploads, seed):
+    for form in forms:
+        with deployment(form, find_program) as running:
+            outcome = run(*running, uploads=uploads, seed=seed)
+        click.echo(
+            f"{form}: {uploads} uploads, each scored once with the right value.\n"
+            f"  killed: {', '.join(f'{name} {count}' for name, count in sorted(outcome.kills.items()))}\n"
+            f"  jobs that started again: {outcome.restarted}\n"
+            f"  queue empty {outcome.recovery_seconds:.1f} s after the last fault"
+        )
+        if outcome.recovery_seconds > RECOVERY_SECONDS:
+            raise click.ClickException(f"The queue took more than {RECOVERY_SECONDS} s to empty.")
+
+
+if __name__ == "__main__":
+    main()

@@ -47,7 +47,8 @@ def read_delimited(stream: IO[bytes], encoding: str, limits: Limits, *, numbers:
             span = Span(range(line, line + frame.height))
             line += frame.height
             # Once a column holds text, such as FAIL, numbers in later blocks would only be printed again.
-            schemas = schemas[schemas.index(frame.schema) :]
+            while frame.schema != schemas[0]:
+                del schemas[0]
         limits.check_shape(line - layout.first_line, frame.width)
         frames.append(frame)
         spans.append(span)

@@ -10,13 +10,13 @@ from benchmark.datasets.registry import read_dataset
 from evaluation.demo.datasets import write_lfw
 from evaluation.demo.entries import predictions
 from tests.servers import Service, Site, free_port, listens
-from tests.speed.rows import at_most
+from tests.speed.rows import alone, at_most
 from tests.speed.timing import ROOT, median, program, timed
 from tests.speed.uploads import UNLIMITED, ranked
 
 FEW = 100
 READS = 500
-RESULTS = 21
+RESULTS = 15
 PAGE, API = "/datasets/of-{}/protocols/view2/", "/api/v1/datasets/of-{}/protocols/view2/leaderboard/"
 VIEWS = {"page": PAGE, "API": API}
 FIRST_READS = VIEWS | {"API by another metric": API + "?sort=eer", "API's last page": API + "?page={}"}
@@ -63,6 +63,9 @@ def rows(inputs):
         skills = [0.15 + 0.4 * number / RESULTS for number in range(RESULTS)]
         files = [predictions(truth, skill=skill, seed=FEW).write_csv().encode() for skill in skills]
         yield from _new_results(client, reader, sizes, files)
+        export = timed(partial(reader.get, PAGE.format(sizes[0]) + "board.csv"))
+        assert len(export.result.splitlines()) == 1 + sizes[0] + RESULTS
+        yield alone("All its rows as CSV", export.seconds)
 
 
 def _reads(reader, nothing, sizes, cookies):
@@ -71,7 +74,9 @@ def _reads(reader, nothing, sizes, cookies):
             reads = [partial(reader.get, address.format(size), **headers) for size in sizes]
             crowded, few, empty = in_turn([*reads, nothing], READS)
             _require_board(crowded.result, address, sizes[0])
-            yield at_most(f"{sizes[0]:,} entries, {name}, {who}", crowded.seconds, FEW, few.seconds, 1.5)
+            yield at_most(
+                f"{sizes[0]:,} entries, {name}, {who}", crowded.seconds, f"{FEW} entries", few.seconds, 1.5
+            )
             yield at_most("The same", crowded.seconds, "empty view", empty.seconds, 4)
 
 
@@ -83,13 +88,17 @@ def _new_results(client, reader, sizes, files):
             runs.append(timed(partial(ranked, client, f"of-{size}/view2", file)))
         assert scorings[sizes[0]][-1].result["result"] == scorings[0][-1].result["result"]
         for (name, size), runs in reads.items():
+            # An edit raises the revision as a result does, so that no read gains from the one before.
+            client.patch(
+                f"/api/v1/submissions/{scorings[size][-1].result['id']}/", json={}
+            ).raise_for_status()
             runs.append(timed(partial(reader.get, FIRST_READS[name].format(size, size // 50))))
             _require_board(runs[-1].result, FIRST_READS[name], size + added)
     crowded, _, empty = map(median, scorings.values())
     yield at_most("A new result on that board", crowded.seconds, "empty board", empty.seconds, 1.5)
     for name in FIRST_READS:
         crowded, few = (median(reads[name, size]) for size in sizes)
-        yield at_most(f"The first read after it, {name}", crowded.seconds, FEW, few.seconds, 1.5)
+        yield at_most(f"The first read after it, {name}", crowded.seconds, f"{FEW} entries", few.seconds, 1.5)
 
 
 def _require_board(content, address, entries):

@@ -113,6 +113,8 @@ def test_training_pairs_are_trials(main):
     [
         ("regression", "name,label a,1 b,2", "no column `id`. Its columns are `name`, `label`"),
         ("regression", "id,label,Label a,1,2 b,2,3", "Two columns are named `label`"),
+        ("regression", "id,label 1,1 2,2 2,3", "line 4: `2` under `id` is an earlier row's id"),
+        ("regression", "id,label 2,1 1,2 2,3", "line 4: `2` under `id` is an earlier row's id"),
         ("regression", "id,label a,1 b,2 a,3", "line 4: `a` under `id` is an earlier row's id"),
         ("regression", "id,label a,1 b,nan c,2", "line 3: `nan` under `label` is not a number"),
         ("regression", "id,label a,1 b, c,2 d,", "line 3: An empty cell under `label`"),

@@ -10,6 +10,7 @@ import pytest
 import xlsxwriter
 from scipy.io import savemat
 
+from benchmark.tables import delimited
 from benchmark.tables.limits import Limits
 from benchmark.tables.problems import Rejected
 from benchmark.tables.read import read_table
@@ -190,3 +191,14 @@ def test_a_mat_file_that_crashes_scipy_is_rejected(read):
     content[176] = 0
     with pytest.raises(Rejected, match="damaged"):
         read(bytes(content))
+
+
+@pytest.mark.parametrize("failed", [0, 1000, 70_000, 149_999])
+def test_a_word_among_a_long_files_scores_changes_no_number_and_no_other_column(read, failed, monkeypatch):
+    monkeypatch.setattr(delimited, "BLOCK", 200_000)
+    scores = np.random.default_rng(0).random(150_000).tolist()
+    cells = [*scores[:failed], "FAIL", *scores[failed + 1 :]]
+    content = "id,score\n" + "".join(f"{row},{cell}\n" for row, cell in enumerate(cells))
+    frame = read(content, numbers=True).frame
+    assert frame["id"].to_list() == list(range(len(cells)))
+    assert [cell if cell == "FAIL" else float(cell) for cell in frame["score"]] == cells

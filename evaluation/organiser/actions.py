@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, Team, User
 from benchmark.accounts.signup import new_password
-from benchmark.models import Dataset, Protocol
+from benchmark.models import Dataset, Protocol, Visibility
 from benchmark.refusals import Refused
 from evaluation.models import Job, Split, StoredResult, Submission
 from evaluation.rules import in_utc
@@ -109,3 +109,12 @@ def reset_password(entrant: Entrant, actor: User) -> str:
         )
     entrant.dataset.log(actor, f"Reset the password of {entrant}")
     return new_password(entrant.user)
+
+
+@transaction.atomic
+def discard(dataset: Dataset) -> None:
+    """Frees the slug of a draft that went wrong. Stored files stay: other datasets may share their content."""
+    protocols = _lock_protocols(dataset)
+    if dataset.visibility != Visibility.DRAFT or Submission.objects.filter(protocol__in=protocols).exists():
+        raise Refused("Only a draft with no submissions can be deleted.")
+    dataset.delete()

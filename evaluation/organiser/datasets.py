@@ -188,6 +188,14 @@ def turn_open(request: SignedInRequest, dataset: Dataset, protocol: str) -> Http
 
 
 @organiser_view
+@require_POST
+def discard(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
+    _require_confirmation(request)
+    actions.discard(dataset)
+    return redirect("organise-index")
+
+
+@organiser_view
 def log(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
     page = Paginator(dataset.audit_log.all(), 100).get_page(request.GET.get("page"))
     return render(request, "organiser/log.html", {"dataset": dataset, "page": page})

@@ -9,6 +9,7 @@ urlpatterns = [
     path(DATASET, datasets.overview, name="organise"),
     path(DATASET + "edit/", datasets.edit, name="organise-edit"),
     path(DATASET + "publish/", datasets.publish, name="organise-publish"),
+    path(DATASET + "discard/", datasets.discard, name="organise-discard"),
     path(DATASET + "correct/", datasets.correct, name="organise-correct"),
     path(DATASET + "reveal/", datasets.reveal, name="organise-reveal"),
     path(DATASET + "log/", datasets.log, name="organise-log"),

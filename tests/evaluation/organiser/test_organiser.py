@@ -49,6 +49,13 @@ def test_new_dataset_is_a_sealed_draft_until_it_is_published(world, browser):
     assert world.browser().get("/datasets/mine/").status_code == 200
 
 
+def test_draft_can_be_deleted_and_a_published_dataset_cannot(world, protocol, browser):
+    create(world, browser, low=1, high=10)
+    assert browser.post(ORGANISE + "discard/", {"sure": "on"}).status_code == 403
+    browser.post("/organise/datasets/mine/discard/", {"sure": "on"})
+    assert [dataset.slug for dataset in Dataset.objects.all()] == ["demo-challenge"]
+
+
 def test_only_organisers_create_datasets_and_none_takes_anothers_slug(world, protocol):
     assert create(world, world.browser(world.user("lab")), low=1, high=10).status_code == 403
     other = world.browser(world.user("other", is_organiser=True))

@@ -77,4 +77,9 @@ def deployment(form, program):
         stack.enter_context(site)
         # The first result shows that the workers are up.
         contest.check(site.client(contest.tokens[-1]).score(OPEN, contest.file(), private=True))
-        yield services, contest
+        try:
+            yield services, contest
+        except BaseException:
+            for service in services.values():
+                print(f"{service.log.name} ends with:\n{service.log.read_text()[-4000:]}", file=sys.stderr)
+            raise

@@ -1,4 +1,4 @@
-"""Schemathesis against a running server. FACEBENCH_TEST_EXAMPLES sets how many cases each operation gets."""
+"""Schemathesis against a running server. SCHEMATHESIS_EXAMPLES sets how many cases each operation gets."""
 
 import os
 import subprocess
@@ -28,7 +28,7 @@ submission.values = {ids}
 "query.a" = {{ dictionary = "submission", probability = 0.9 }}
 "query.b" = {{ dictionary = "submission", probability = 0.9 }}
 """
-EXAMPLES = os.environ.get("FACEBENCH_TEST_EXAMPLES", "15")
+EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "15")
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -37,10 +37,10 @@ def down(service):
 
 
 @contextmanager
-def last_attempt_under_way(cluster, client):
+def last_attempt_under_way(cluster, client, protocol=OPEN):
     """Gives the id of an upload that has had two attempts, and whose third waits for a table's lock."""
     with paused(cluster.worker.role("worker")):
-        queued = client.upload(OPEN, cluster.contest.file()).raise_for_status().json()
+        queued = client.upload(protocol, cluster.contest.file(protocol)).raise_for_status().json()
         cluster.web.query("UPDATE evaluation_job SET attempt = 2")
         holder = psycopg.connect(cluster.web.env["FACEBENCH_DATABASE_URL"])
         holder.execute("LOCK TABLE evaluation_storedresult")
@@ -55,7 +55,6 @@ def test_workers_score_from_the_bucket_and_share_no_disk(cluster, client):
     contest = cluster.contest
     scored = client.score(OPEN, contest.file())
     contest.check(scored)
-    contest.check(client.score(LARGE, contest.file(LARGE)), LARGE)
     assert client.score(SEALED, contest.file(SEALED))["rank"] == 1
     assert client.get(client.address(OPEN) + "trials.csv").text.count("\n") == 6001
     assert scored["url"].startswith(cluster.proxy.url)
@@ -107,6 +106,16 @@ def test_upload_with_the_broker_down_is_scored_when_it_returns(cluster, client):
         queued = client.upload(OPEN, cluster.contest.file()).raise_for_status().json()
         assert client.get("/healthz").is_success
     cluster.contest.check(client.outcome(queued["id"]))
+
+
+def test_worker_that_ends_a_job_with_the_broker_down_takes_more_afterwards(cluster, client):
+    """On the large queue, which has one worker."""
+    file = cluster.contest.file(LARGE)
+    with ExitStack() as outage:
+        with last_attempt_under_way(cluster, client, LARGE) as queued:
+            outage.enter_context(down(cluster.redis))
+        cluster.contest.check(client.outcome(queued), LARGE)
+    cluster.contest.check(client.score(LARGE, file), LARGE)
 
 
 def test_outage_of_the_database_costs_an_upload_no_attempt(cluster, client):

@@ -113,7 +113,7 @@ def reset_password(entrant: Entrant, actor: User) -> str:
 
 @transaction.atomic
 def discard(dataset: Dataset) -> None:
-    """Frees the slug of a draft that went wrong. Stored files stay: other datasets may share their content."""
+    """Frees the slug of a draft that went wrong. Its files stay, as other datasets may share them."""
     protocols = _lock_protocols(dataset)
     if dataset.visibility != Visibility.DRAFT or Submission.objects.filter(protocol__in=protocols).exists():
         raise Refused("Only a draft with no submissions can be deleted.")

@@ -1,3 +1,6 @@
+import multiprocessing
+import os
+import threading
 from importlib import import_module
 
 from django.conf import settings
@@ -8,6 +11,15 @@ from benchmark.config.startup import start
 from benchmark.config.turns import TakingTurns
 from benchmark.storage import warm_up
 
+
+def _end_with_the_parent() -> None:
+    """Left alone, this process would keep the port from the next server."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+threading.Thread(target=_end_with_the_parent, daemon=True).start()
 start()
 application = TakingTurns(get_wsgi_application())
 # Loaded now, so that neither the first visitor nor the first upload waits for them.

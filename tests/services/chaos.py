@@ -3,11 +3,11 @@
 import random
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from threading import Semaphore
+from threading import Event, Semaphore
 
 import click
 
@@ -31,10 +31,10 @@ class Saboteur:
         self.services, self.chance, self.site = services, chance, services["serve"]
         self.restarted = set()
 
-    def restarted_jobs(self):
-        jobs = self.site.query("SELECT submission_id FROM evaluation_job WHERE attempt > 1")
-        self.restarted.update(jobs)
-        return jobs
+    def queue_is_empty(self):
+        jobs = self.site.query("SELECT submission_id, attempt FROM evaluation_job")
+        self.restarted.update(job for job, attempt in jobs if attempt > 1)
+        return not jobs
 
     def fresh_jobs(self):
         """Those that a worker took within the last second, as the lease is 15 s."""
@@ -44,8 +44,6 @@ class Saboteur:
     def strike(self, fault):
         with suppress(TimeoutError):
             wait_for(self.fresh_jobs, 5, 0.01)
-        # So that no job is hit more than twice.
-        wait_for(lambda: not self.restarted_jobs(), 300, 0.01)
         if service := self.services.get(fault):
             service.crash()
             time.sleep(self.chance.uniform(0, 3))
@@ -65,32 +63,38 @@ def faults_of(services):
 def run(services, contest, *, uploads, seed):
     chance, kinds = random.Random(seed), faults_of(services)
     with ThreadPoolExecutor(4) as pool:
-        site, allowed, kills = services["serve"], Semaphore(0), Counter()
+        site, allowed, stopped, kills = services["serve"], Semaphore(0), Event(), Counter()
         saboteur = Saboteur(services, chance)
 
         def upload(number):
             allowed.acquire()
+            if stopped.is_set():
+                return None
             with site.client(contest.tokens[number % len(contest.tokens)]) as client:
                 return upload_until_taken(client, contest.file(seed=number), f"Method {number}")
 
         sent = [pool.submit(upload, number) for number in range(uploads)]
+        faults, recoveries = [], []
         try:
-            faults = []
             for first in range(0, uploads, UPLOADS_PER_FAULT):
+                last = min(first + UPLOADS_PER_FAULT, uploads)
                 faults = faults or chance.sample(kinds, len(kinds))
                 allowed.release(UPLOADS_PER_FAULT)
                 saboteur.strike(fault := faults.pop())
                 kills[fault] += 1
-                back = time.monotonic()
-                sent[first].result()
+                # After every second fault: no job is hit more than twice, and no restart hides a stall.
+                if kills.total() % 2 == 0 or last == uploads:
+                    back = time.monotonic()
+                    wait(sent[:last])
+                    wait_for(saboteur.queue_is_empty, 300, 0.02)
+                    recoveries.append(time.monotonic() - back)
         finally:
+            stopped.set()
             allowed.release(uploads)
         ids = [future.result() for future in sent]
-        wait_for(lambda: not (saboteur.restarted_jobs() or site.query("SELECT id FROM evaluation_job")), 600)
-        recovery = time.monotonic() - back
         wait_for(site.is_ready)
         _check(site, contest, ids)
-        return Outcome(kills, len(saboteur.restarted), recovery)
+        return Outcome(kills, len(saboteur.restarted), max(recoveries))
 
 
 def _check(site, contest, ids):
@@ -119,7 +123,7 @@ def main(forms, uploads, seed):
             f"{form}: {uploads} uploads, each scored once with the right value.\n"
             f"  killed: {', '.join(f'{name} {count}' for name, count in sorted(outcome.kills.items()))}\n"
             f"  jobs that started again: {outcome.restarted}\n"
-            f"  queue empty {outcome.recovery_seconds:.1f} s after the last fault"
+            f"  longest wait for an empty queue after a fault: {outcome.recovery_seconds:.1f} s"
         )
         if outcome.recovery_seconds > RECOVERY_SECONDS:
             raise click.ClickException(f"The queue took more than {RECOVERY_SECONDS} s to empty.")

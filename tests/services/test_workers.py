@@ -7,6 +7,8 @@ import signal
 from tests.servers import is_gone, kill, paused, wait_for
 from tests.services.contest import LARGE, OPEN
 
+LARGE_LEASE = "SELECT lease_until FROM evaluation_job WHERE queue = 'large'"
+
 
 def upload_that_hangs(site, contest, protocol=OPEN):
     """Its stored file is a pipe that no one writes to. Gives the id once a worker has it."""
@@ -57,7 +59,9 @@ def test_job_past_the_memory_cap_fails_and_a_small_one_does_not(seeded, contest)
 def test_large_job_holds_up_no_small_one_and_ctrl_c_hands_it_back(seeded, contest):
     with seeded() as site:
         client, large = site.client(contest.tokens[0]), upload_that_hangs(site, contest, LARGE)
+        first_lease = site.query(LARGE_LEASE)
         contest.check(client.score(OPEN, contest.file()))
+        wait_for(lambda: site.query(LARGE_LEASE) > first_lease)
         assert client.get(f"/api/v1/submissions/{large}/").json()["status"] == "running"
         family = site.family()
         site.stop(signal.SIGINT)
@@ -72,9 +76,12 @@ def test_large_job_holds_up_no_small_one_and_ctrl_c_hands_it_back(seeded, contes
         contest.check(client.outcome(large), LARGE)
 
 
-def test_supervisor_that_is_killed_leaves_no_process(seeded):
+def test_supervisor_that_is_killed_with_the_web_server_leaves_no_process(seeded):
     with seeded() as site:
         family = site.family()
+        web = site.role("web")[0]
+        web.suspend()
         site.stop(signal.SIGKILL)
+        kill([web])
     assert len(family) > 4
     wait_for(lambda: all(map(is_gone, family)))

@@ -4,7 +4,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
+from concurrent.futures import ThreadPoolExecutor
+from itertools import zip_longest
 from typing import IO, Any
 
 import numpy as np
@@ -36,8 +37,7 @@ def read_delimited(stream: IO[bytes], encoding: str, limits: Limits, *, numbers:
     schemas = [*_numeric_schemas(layout), text] if numbers else [text]
 
     frames, spans, line = [], [], layout.first_line
-    for block in chain([head.split(b"\n", line - 1)[-1]], blocks):
-        frame = _read_clean(block, layout, schemas)
+    for block, frame in _with_clean_rows(head.split(b"\n", line - 1)[-1], blocks, layout, schemas):
         if frame is None:
             limits.check_shape(line + block.count(b"\n"), layout.width)
             frame, span = _read_untidy(block, layout, line, limits)
@@ -46,9 +46,6 @@ def read_delimited(stream: IO[bytes], encoding: str, limits: Limits, *, numbers:
         else:
             span = Span(range(line, line + frame.height))
             line += frame.height
-            # Once a column holds text, such as FAIL, numbers in later blocks would only be printed again.
-            while frame.schema != schemas[0]:
-                del schemas[0]
         limits.check_shape(line - layout.first_line, frame.width)
         frames.append(frame)
         spans.append(span)
@@ -74,6 +71,22 @@ def _blocks(stream: IO[bytes], encoding: str, limits: Limits) -> Iterator[bytes]
             limits.check_unpacked(stream.tell())
             yield block
             size = BLOCK
+
+
+def _with_clean_rows(
+    block: bytes, later: Iterator[bytes], layout: Layout, schemas: Sequence[Schema]
+) -> Iterator[tuple[bytes, pl.DataFrame | None]]:
+    """Two blocks are parsed at a time, as one alone leaves cores waiting."""
+    with ThreadPoolExecutor(2) as pool:
+        parsing = pool.submit(_read_clean, block, layout, schemas)
+        for following in later:
+            parsed, parsing = parsing, pool.submit(_read_clean, following, layout, schemas)
+            yield block, (frame := parsed.result())
+            block = following
+            # Once a column holds text, such as FAIL, numbers in later blocks would only be printed again.
+            while frame is not None and any(frame.schema == schema for schema in schemas[1:]):
+                schemas = schemas[1:]
+        yield block, parsing.result()
 
 
 def _check_line_lengths(block: bytes, limit: int) -> None:

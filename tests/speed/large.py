@@ -37,7 +37,7 @@ def integer_ids(inputs):
     failing = _first_job(case, case.predictions("failing.csv", marked))
     require_same(failing.result, usual.printed)
     yield at_most("The same with one `FAIL`", failing.seconds, "without", ours.seconds)
-    yield from _score_command(case, goal=5)
+    yield from _score_command(case)
 
 
 def text_ids(inputs):
@@ -47,14 +47,14 @@ def text_ids(inputs):
     work = f"{case.title}, 16-character ids, file to point figures"
     yield faster(work, ours.seconds, "script", usual.seconds, 10)
     yield at_most("The same, peak memory", ours.megabytes, "script", usual.megabytes, unit=megabytes)
-    yield from _score_command(case, goal=5)
+    yield from _score_command(case)
 
 
-def _score_command(case, goal):
+def _score_command(case):
     ours = process(FACEBENCH, "score", *case.source, case.file, "--json", repeats=3)
     require_same(values_of(ours.printed), case.usual.printed)
     work = "`facebench score` as a whole process, with intervals"
-    yield faster(work, ours.seconds, "script", case.usual.seconds, goal)
+    yield faster(work, ours.seconds, "script", case.usual.seconds, 5)
     yield at_most("The same, peak memory", ours.megabytes, "script", case.usual.megabytes, unit=megabytes)
 
 
@@ -70,16 +70,21 @@ def metrics(inputs):
     if failure := _install_bob():
         yield f"| The same | | bob.measure could not be installed: {failure} | | 5x: **not measured** |"
     else:
-        arrays = [
-            case.write(f"{n}.npy", partial(np.save, arr=getattr(case, n))) for n in ("labels", "scores")
-        ]
-        bob = self_timed("bob_measure", *arrays, python=BOB_HOME / "bin/python")
-        # It takes the AUC from 2,000 points of the curve, and the EER at a threshold.
-        require_same(ours.result, bob.result, tolerance=2e-3)
-        yield faster("The same", ours.seconds, "bob.measure", bob.seconds, 5)
+        yield from _beside_bob(case, ours)
     whole = call(partial(all_figures, case.scores, case.truth), 5)
     require_same(whole.result, theirs.result)
     yield at_most("The whole result, with intervals and curves", whole.seconds, "`np.sort`", sort.seconds)
+
+
+def _beside_bob(case, ours):
+    arrays = [
+        case.write(f"{name}.npy", partial(np.save, arr=getattr(case, name))) for name in ("labels", "scores")
+    ]
+    for peer, more, goal in ("bob.measure", ["auc"], 5), ("bob.measure without its AUC", [], None):
+        bob = self_timed("bob_measure", *arrays, *more, python=BOB_HOME / "bin/python")
+        # It takes the AUC from 2,000 points of the curve, and the EER at a threshold.
+        require_same(ours.result, bob.result, tolerance=2e-3)
+        yield faster("The same", ours.seconds, peer, bob.seconds, goal)
 
 
 def _install_bob():

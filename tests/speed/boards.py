@@ -46,7 +46,7 @@ class Reader(HTTPConnection):
         return response.read()
 
 
-def in_turn(works, repeats):
+def _in_turn(works, repeats):
     """Alternating, so that a change in the machine's pace falls on all alike."""
     return map(median, zip(*([timed(work) for work in works] for _ in range(repeats)), strict=True))
 
@@ -72,7 +72,7 @@ def _reads(reader, nothing, sizes, cookies):
     for name, address in VIEWS.items():
         for who, headers in {"a visitor": {}, "signed in": {"Cookie": cookies}}.items():
             reads = [partial(reader.get, address.format(size), **headers) for size in sizes]
-            crowded, few, empty = in_turn([*reads, nothing], READS)
+            crowded, few, empty = _in_turn([*reads, nothing], READS)
             _require_board(crowded.result, address, sizes[0])
             yield at_most(
                 f"{sizes[0]:,} entries, {name}, {who}", crowded.seconds, f"{FEW} entries", few.seconds, 1.5

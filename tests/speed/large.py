@@ -11,7 +11,7 @@ import polars as pl
 from tests.servers import FACEBENCH
 from tests.speed.programs.scoring import all_figures, curve_points
 from tests.speed.programs.usual import curve_figures
-from tests.speed.rows import at_most, faster, megabytes, require_same, values_of
+from tests.speed.rows import at_most, faster, megabytes, require_same, unmeasured, values_of
 from tests.speed.timing import call, process, self_timed
 
 # It needs an older numpy than facebench does.
@@ -68,7 +68,7 @@ def metrics(inputs):
     sort = call(partial(np.sort, case.scores), 5)
     yield at_most("The same", ours.seconds, "`np.sort`", sort.seconds, 2)
     if failure := _install_bob():
-        yield f"| The same | | bob.measure could not be installed: {failure} | | 5x: **not measured** |"
+        yield unmeasured("The same", f"bob.measure could not be installed: {failure}")
     else:
         yield from _beside_bob(case, ours)
     whole = call(partial(all_figures, case.scores, case.truth), 5)

@@ -25,6 +25,10 @@ def alone(work, seconds, remark=""):
     return _row(work, duration(seconds), remark, "", "")
 
 
+def unmeasured(work, cause):
+    return _row(work, "", cause, "", "**not measured**")
+
+
 def faster(work, ours, peer, theirs, goal=None):
     verdict = _verdict(f"{goal:g}x", theirs / ours >= goal) if goal else ""
     return _row(work, duration(ours), f"{peer} {duration(theirs)}", f"{theirs / ours:.1f}x faster", verdict)

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-PROGRAMS = Path(__file__).with_name("programs")
+GAUGE = Path(__file__).with_name("programs") / "gauge.py"
 ROOT = Path(__file__).parents[2]
 
 
@@ -42,7 +42,7 @@ def process(*command, repeats=1, env=None):
     """With what it printed, and its peak memory."""
 
     def once():
-        gauged = [sys.executable, "-S", PROGRAMS / "gauge.py", *map(str, command)]
+        gauged = [sys.executable, "-S", GAUGE, *map(str, command)]
         done = subprocess.run(gauged, capture_output=True, text=True, env=env, cwd=ROOT)
         assert done.returncode == 0, done.stderr
         seconds, megabytes = map(float, done.stderr.splitlines()[-1].split())

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import count
 
 from tests.servers import Redis, Site, find_program
-from tests.speed.rows import faster, require_same, values_of
+from tests.speed.rows import faster, require_same, unmeasured, values_of
 from tests.speed.timing import call
 
 POLL_SECONDS = 0.01
@@ -38,7 +38,7 @@ def ranked(client, protocol, content):
 def rows(inputs):
     yield from _rows(inputs, "built-in worker")
     if not find_program("redis-server"):
-        yield "| Upload to ranked, Celery | | Redis is not installed | | 5x: **not measured** |"
+        yield unmeasured("Upload to ranked, Celery", "Redis is not installed")
         return
     with Redis(inputs.folder / "redis", find_program) as redis:
         yield from _rows(inputs, "Celery", BROKER_URL=redis.url)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from evaluation.metrics.estimate import Bools, Floats
+from evaluation.metrics.estimate import Bools, Floats, Ints
 
 ACCEPT_ALL = float(np.finfo(np.float64).min)
 REJECT_ALL = float("inf")
@@ -13,16 +13,18 @@ REJECT_ALL = float("inf")
 def fit_thresholds(scores: Floats, genuine: Bools, trainings: Iterable[Bools]) -> list[float]:
     """For each choice of training pairs, the lower median of the best candidates."""
     order = np.argsort(scores)[np.count_nonzero(scores == -np.inf) :]
-    scores, genuine = scores[order], genuine[order]
-    return [_fit(scores[chosen], genuine[chosen]) for chosen in (training[order] for training in trainings)]
+    scores, steps = scores[order], np.where(genuine[order], -1, 1)
+    choices = (np.flatnonzero(training.take(order)) for training in trainings)
+    return [_fit(scores.take(chosen), steps.take(chosen)) for chosen in choices]
 
 
-def _fit(ascending: Floats, genuine: Bools) -> float:
+def _fit(ascending: Floats, steps: Ints) -> float:
     # Candidate i rejects the i lowest scores, and gains one for each impostor among them.
-    gains = np.concatenate([[0], (1 - 2 * genuine.view(np.int8)).cumsum()])
-    allowed = np.ones(len(gains), np.bool_)
-    allowed[1:-1] = ascending[1:] > ascending[:-1]
-    best = np.flatnonzero(allowed & (gains == gains[allowed].max()))
+    gains = np.zeros(len(steps) + 1, np.int64)
+    steps.cumsum(out=gains[1:])
+    # No threshold parts equal scores, so such a candidate falls below the first.
+    gains[1:-1][ascending[1:] == ascending[:-1]] = -1
+    best = np.flatnonzero(gains == gains.max())
     rejected = best[(len(best) - 1) // 2]
     if rejected == 0:
         return ACCEPT_ALL

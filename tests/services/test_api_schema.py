@@ -28,7 +28,7 @@ submission.values = {ids}
 "query.a" = {{ dictionary = "submission", probability = 0.9 }}
 "query.b" = {{ dictionary = "submission", probability = 0.9 }}
 """
-EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "15")
+EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "10")
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -13,8 +13,11 @@ LARGE_LEASE = "SELECT lease_until FROM evaluation_job WHERE queue = 'large'"
 def upload_that_hangs(site, contest, protocol=OPEN):
     """Its stored file is a pipe that no one writes to. Gives the id once a worker has it."""
     queue = "small" if protocol == OPEN else "large"
-    with paused(wait_for(lambda: site.role("worker", queue))):
-        answer = site.client(contest.tokens[0]).upload(protocol, b"").raise_for_status().json()
+    client = site.client(contest.tokens[0])
+    # A worker that is paused as it starts may hold the database's lock.
+    client.score(protocol, b"")
+    with paused(site.role("worker", queue)):
+        answer = client.upload(protocol, b"").raise_for_status().json()
         (stored := site.home / "files/uploads" / answer["id"]).unlink()
         os.mkfifo(stored)
     wait_for(lambda: site.query("SELECT id FROM evaluation_job WHERE attempt = 1"))

@@ -6,11 +6,11 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.template.defaultfilters import filesizeformat
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 from benchmark.outages import is_disk_full, is_outage
+from benchmark.tables.limits import megabytes
 
 logger = logging.getLogger(__name__)
 # Room for a form's other fields, and all that a request without a file may hold.
@@ -44,7 +44,7 @@ def as_refusal(error: Exception) -> Refused | None:
 
 def require_size(size: int, limit: int) -> None:
     if size > limit:
-        message = f"The upload is over the limit of {filesizeformat(limit)}. Trim it, or compress it."
+        message = f"The upload is over the limit of {megabytes(limit)}. Trim it, or compress it."
         raise Refused(message, status=HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 
 

@@ -9,8 +9,9 @@ INSTALL = $(BIN)/pip install --quiet --constraint deploy/constraints.txt --edita
 run: $(VENV)/.run
 	$(BIN)/facebench serve --demo $(ARGS)
 
+# For the quick tests only: make test ARGS='-m "not slow"'
 test: $(VENV)/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check

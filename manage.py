@@ -3,7 +3,7 @@
 
 import sys
 
-from benchmark.config.cli import main
+from facebench.cli.main import main
 
 if __name__ == "__main__":
     main(["manage", *sys.argv[1:]])

@@ -6,7 +6,7 @@ from typing import Any
 from django.forms import BaseForm
 from django.forms.renderers import TemplatesSetting
 
-from benchmark.refusals import Refused
+from benchmark.errors.refusals import Refused
 
 
 class Renderer(TemplatesSetting):

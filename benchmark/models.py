@@ -7,9 +7,9 @@ from django.db.models import F, Q
 from django.urls import reverse
 
 from benchmark.accounts.models import Entrant, User, Viewer, new_secret
-from benchmark.datasets.truth import Brief, Truth
-from benchmark.storage import local_path
+from benchmark.storage.files import local_path
 from benchmark.validators import plain_text, web_link
+from facebench.datasets.truth import Brief, Truth
 
 
 class Visibility(models.TextChoices):
@@ -187,7 +187,7 @@ class Protocol(models.Model):
 
 
 class ReportedResult(models.Model):
-    """Figures that a paper prints. They stand beside a board and are never ranked."""
+    """Values that a paper prints. They stand beside a board and are never ranked."""
 
     protocol = models.ForeignKey(Protocol, on_delete=models.CASCADE, related_name="reported")
     name = models.CharField("method", max_length=100, validators=[plain_text])

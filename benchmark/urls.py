@@ -14,8 +14,6 @@ urlpatterns = [
     path("account/revoke/", accounts.revoke_token, name="revoke-token"),
     *([] if settings.MAIL else [re_path("^account/(?:password/reset|email)/$", accounts.no_mail)]),
     path("account/", include("allauth.account.urls")),
-    path(DATASET + "team/", accounts.team, name="team"),
-    path(DATASET + "join/<slug:invitation>/", accounts.join, name="join"),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(template_name="api.html"), name="api-docs"),
 ]

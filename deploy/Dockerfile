@@ -4,6 +4,7 @@ WORKDIR /source
 COPY README.md pyproject.toml deploy/constraints.txt ./
 COPY benchmark benchmark
 COPY evaluation evaluation
+COPY facebench facebench
 COPY leaderboard leaderboard
 RUN python -m venv /opt/facebench \
     && /opt/facebench/bin/pip install --no-cache-dir --constraint constraints.txt ".[production]"

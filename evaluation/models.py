@@ -175,7 +175,7 @@ class StoredResult(models.Model):
     # Lower is better. Null where the result cannot be ranked.
     sort_key = models.FloatField(null=True)
     submitted_at = models.DateTimeField()
-    # Whether it stands for its row of the board, and how many submissions that row has had.
+    # Whether the board shows it in its row, and how many submissions that row has had.
     best = models.BooleanField(default=False)
     attempts = models.PositiveIntegerField(default=0)
 
@@ -184,7 +184,7 @@ class StoredResult(models.Model):
     details = models.JSONField()
     series = models.JSONField()
     # What rank intervals need of the primary metric, as .npy.
-    spread = models.BinaryField()
+    sampling_error = models.BinaryField()
 
     class Meta:
         indexes = [

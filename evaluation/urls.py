@@ -1,8 +1,9 @@
 from django.urls import include, path
 
 from benchmark.urls import DATASET, PROTOCOL
-from evaluation import mine, monitoring, uploading
-from evaluation.api import catalogue, submissions
+from evaluation.api import catalogue
+from evaluation.api import submissions as api_submissions
+from evaluation.views import account, monitoring, submissions, teams, upload
 
 SUBMISSION = "submissions/<uuid:id>/"
 
@@ -13,21 +14,23 @@ api = [
     path(PROTOCOL + "trials.csv", catalogue.trials, name="trials"),
     path(PROTOCOL + "sample.csv", catalogue.sample, name="sample"),
     path(PROTOCOL + "materials/<str:name>", catalogue.material, name="material"),
-    path(PROTOCOL + "submissions/", submissions.upload, name="api-upload"),
-    path(PROTOCOL + "checks/", submissions.check),
-    path("submissions/", submissions.Mine.as_view()),
-    path(SUBMISSION, submissions.submission, name="api-submission"),
+    path(PROTOCOL + "submissions/", api_submissions.upload, name="api-upload"),
+    path(PROTOCOL + "checks/", api_submissions.check),
+    path("submissions/", api_submissions.Mine.as_view()),
+    path(SUBMISSION, api_submissions.submission, name="api-submission"),
 ]
 
 urlpatterns = [
     path("api/v1/", include(api)),
     path("metrics", monitoring.metrics),
-    path(PROTOCOL + "submit/", uploading.upload, name="upload"),
-    path("submissions/", mine.history, name="mine"),
-    path(SUBMISSION + "edit/", mine.edit, name="edit-submission"),
-    path(SUBMISSION + "withdraw/", mine.withdraw, name="withdraw"),
-    path(SUBMISSION + "final/", mine.pick, name="pick-final"),
-    path(SUBMISSION + "file", mine.download, name="download"),
-    path("account/delete/", mine.delete_account, name="delete-account"),
+    path(DATASET + "team/", teams.team, name="team"),
+    path(DATASET + "join/<slug:invitation>/", teams.join, name="join"),
+    path(PROTOCOL + "submit/", upload.upload, name="upload"),
+    path("submissions/", submissions.history, name="mine"),
+    path(SUBMISSION + "edit/", submissions.edit, name="edit-submission"),
+    path(SUBMISSION + "withdraw/", submissions.withdraw, name="withdraw"),
+    path(SUBMISSION + "final/", submissions.pick, name="pick-final"),
+    path(SUBMISSION + "file", submissions.download, name="download"),
+    path("account/delete/", account.delete_account, name="delete-account"),
     path("organise/", include("evaluation.organiser.urls")),
 ]

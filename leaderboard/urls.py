@@ -2,7 +2,8 @@ from django.urls import path
 
 from benchmark.urls import DATASET, PROTOCOL
 from evaluation.urls import SUBMISSION
-from leaderboard import api, downloads, figures, pages
+from leaderboard.api import views as api
+from leaderboard.views import downloads, pages, plots
 
 PLOT = "plots/<slug:key>.<slug:format>"
 
@@ -12,13 +13,13 @@ urlpatterns = [
     path("", pages.home, name="home"),
     path(DATASET, pages.dataset, name="dataset"),
     path(DATASET + "<slug:name>.<slug:format>", downloads.panel, name="export-panel"),
-    path(DATASET + PLOT, figures.of_dataset),
+    path(DATASET + PLOT, plots.of_dataset),
     path(PROTOCOL, pages.board, name="board"),
     path(PROTOCOL + "board.<slug:format>", downloads.board, name="export-board"),
-    path(PROTOCOL + PLOT, figures.of_board),
+    path(PROTOCOL + PLOT, plots.of_board),
     path(SUBMISSION, pages.submission, name="submission"),
     path(SUBMISSION + "bundle.zip", downloads.paper_bundle, name="bundle"),
-    path(SUBMISSION + PLOT, figures.of_submission),
+    path(SUBMISSION + PLOT, plots.of_submission),
     path("compare/", pages.compare, name="compare"),
-    path("compare/" + PLOT, figures.of_pair),
+    path("compare/" + PLOT, plots.of_pair),
 ]

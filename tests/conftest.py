@@ -45,3 +45,10 @@ def world(db, settings, tmp_path):
     settings.STORAGES = settings.STORAGES | {"default": storage}
     caches["boards"].clear()
     return World(tmp_path)
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that start servers or a browser are slow by their folder. Others say so themselves."""
+    for item in items:
+        if item.path.parent.name in ("browser", "formats", "services"):
+            item.add_marker(pytest.mark.slow)

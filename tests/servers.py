@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
@@ -24,12 +25,13 @@ os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 # Below the range from which systems give ports to outgoing connections, so that none takes the port
-# of a server that is down for a moment.
-PORTS = iter(random.sample(range(10_000, 30_000), 20_000))
+# of a server that is down for a moment. For the same reason, test processes that run at once share none.
+OWN_PORTS = range(10_000 + os.getpid() % 64, 30_000, 64)
+PORTS = cycle(random.sample(OWN_PORTS, len(OWN_PORTS)))
 
 
 def free_port():
-    for port in PORTS:
+    for port in islice(PORTS, len(OWN_PORTS)):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
     raise OSError("No port is free")

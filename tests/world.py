@@ -9,12 +9,12 @@ from benchmark.accounts.models import User
 from benchmark.accounts.teams import enter
 from benchmark.accounts.tokens import issue_token
 from benchmark.models import Dataset, Protocol
-from evaluation.demo import datasets
-from evaluation.demo.entries import predictions
-from evaluation.importing import Choices, import_dataset
 from evaluation.jobs.evaluate import work
 from evaluation.models import Submission
-from evaluation.submitting import submit
+from evaluation.submissions.submitting import submit
+from evaluation.truths.importing import Choices, import_dataset
+from facebench.synthetic import datasets
+from facebench.synthetic.predictions import predictions
 
 
 def api(protocol, ending=""):

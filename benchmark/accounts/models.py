@@ -51,10 +51,6 @@ class Team(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    @property
-    def has_submitted(self) -> bool:
-        return self.submissions.spending_quota().exists()
-
 
 class Entrant(models.Model):
     """A user's place on a dataset."""

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from benchmark.accounts.models import User
-from benchmark.refusals import Refused
+from benchmark.errors.refusals import Refused
 
 logger = logging.getLogger(__name__)
 # allauth counts each address under a lock, and refuses whoever waits a second for it. A class does.
@@ -23,7 +23,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         return settings.SIGNUP_OPEN
 
     def get_login_stages(self) -> list[str]:
-        return ["benchmark.accounts.verification.Verification"]
+        return ["benchmark.accounts.mail_confirmation.MailConfirmationStage"]
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
         try:

@@ -1,13 +1,13 @@
-"""Entering a dataset, and moving between its teams."""
+"""Entering a dataset, in a team of one's own."""
 
 from itertools import count
 
 from django.db import transaction
 from django.utils import timezone
 
-from benchmark.accounts.models import Entrant, Team, User, Viewer, new_secret
+from benchmark.accounts.models import Entrant, Team, User, Viewer
+from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
-from benchmark.refusals import Refused
 
 
 def entrant_of(dataset: Dataset, viewer: Viewer) -> Entrant | None:
@@ -21,7 +21,7 @@ def enter(dataset: Dataset, user: User, *, approved: bool = False, accept_terms:
     """Puts the user on the dataset, in a team of their own if they are new to it."""
     _lock(dataset)
     entrant = entrant_of(dataset, user) or Entrant(
-        dataset=dataset, user=user, team=_own_team(dataset, user), approved=not dataset.needs_approval
+        dataset=dataset, user=user, team=own_team(dataset, user), approved=not dataset.needs_approval
     )
     entrant.approved |= approved
     if accept_terms:
@@ -63,36 +63,7 @@ def rename(entrant: Entrant, name: str) -> None:
     team.dataset.touch_boards()
 
 
-@transaction.atomic
-def move(dataset: Dataset, user: User, target: Team | None) -> None:
-    """Moves the user into `target`, or into a new team of their own."""
-    user.lock()
-    entrant = enter(dataset, user)
-    # An upload holds its team's row, so these reads cannot miss a first submission.
-    teams = Team.objects.select_for_update(no_key=True)
-    left = teams.get(id=entrant.team_id)
-    if target == left:
-        return
-    if left.has_submitted or left.ban_reason:
-        raise Refused("Your team is fixed, as it has submitted or is banned.")
-    if target:
-        target = teams.get(id=target.id)
-        if target.has_submitted and dataset.protocols.filter(truth__sealed=True).exists():
-            raise Refused("That team is fixed, as it has made its first submission.")
-        if target.members.count() >= dataset.team_size:
-            raise Refused(f"That team is full: the limit is {dataset.team_size}.")
-    entrant.team = target or _own_team(dataset, user)
-    entrant.save()
-    if left.members.exists():
-        # Whoever left knows the old link.
-        teams.filter(id=left.id).update(invitation=new_secret())
-    else:
-        # Only checks and rejected files, which follow their uploader.
-        left.submissions.update(team=entrant.team)
-        left.delete()
-
-
-def _own_team(dataset: Dataset, user: User) -> Team:
+def own_team(dataset: Dataset, user: User) -> Team:
     names = (user.username if n == 1 else f"{user.username} ({n})" for n in count(1))
     return dataset.teams.create(
         name=next(name for name in names if not dataset.teams.filter(name=name).exists())

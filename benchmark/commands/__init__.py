@@ -1,1 +1,1 @@
-"""Commands about datasets and accounts."""
+"""Commands about accounts and the server's home."""

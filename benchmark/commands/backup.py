@@ -2,8 +2,6 @@ from pathlib import Path
 
 import click
 
-from benchmark.backups import back_up
-
 
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
@@ -16,5 +14,7 @@ def command(file: Path) -> None:
     Example:
       facebench backup facebench-backup.zip
     """
+    from benchmark.storage.backups import back_up
+
     back_up(file)
     click.echo(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB).")

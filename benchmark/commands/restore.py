@@ -2,9 +2,6 @@ from pathlib import Path
 
 import click
 
-from benchmark.backups import restore
-from benchmark.config.home import home
-
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
@@ -15,5 +12,8 @@ def command(file: Path) -> None:
     Example:
       FACEBENCH_HOME=restored facebench restore facebench-backup.zip
     """
+    from benchmark.config.home import home
+    from benchmark.storage.backups import restore
+
     restore(file)
     click.echo(f"Restored to {home()}. Start it with `facebench serve`.")

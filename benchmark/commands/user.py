@@ -3,8 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from benchmark.commands.files import Command, json_option
-from benchmark.config.startup import start_and_migrate
+from facebench.cli.arguments import Command, json_option
 
 if TYPE_CHECKING:
     from benchmark.accounts.models import User
@@ -39,6 +38,8 @@ def add(name: str, as_json: bool, **granted: Any) -> None:
     Example:
       facebench user add lab-a --enter my-challenge
     """
+    from benchmark.config.startup import start_and_migrate
+
     start_and_migrate()
     from django.core.exceptions import ValidationError
     from django.db import transaction
@@ -66,6 +67,8 @@ def change(name: str, as_json: bool, reset_password: bool, **granted: Any) -> No
     Example:
       facebench user change lab-a --organises my-challenge
     """
+    from benchmark.config.startup import start_and_migrate
+
     start_and_migrate()
     from django.db import transaction
 

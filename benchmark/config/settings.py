@@ -1,40 +1,28 @@
 """Django's settings, from the environment. docs/settings.md lists the variables."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 import django_stubs_ext
-from environ import Env
 
-from benchmark.config.environment import (
-    bucket_options,
-    count,
-    matching,
-    public_url,
-    require_extra,
-    setting,
-    url,
-)
+from benchmark.config.environment import bucket_options, checked_env, require_extra
 from benchmark.config.home import DATABASE, FILES, home, private_file, secret_key
 from benchmark.config.logs import Formatter, name_the_route
 
 django_stubs_ext.monkeypatch()
 
+env = checked_env()
 HOME = home()
 DEBUG = False
-DEMO = setting("DEMO") == "1"
-SECRET_KEY = setting("SECRET_KEY") or secret_key()
-BROKER_URL = url("BROKER_URL", "rediss?", "redis://:PASSWORD@HOST:6379/0")
-METRICS_TOKEN = setting("METRICS_TOKEN")
-UPLOAD_RATE = matching(
-    "UPLOAD_RATE",
-    "120/hour",
-    "[1-9][0-9]{0,8}/(s|sec|second|m|min|minute|h|hour|d|day)",
-    "a rate such as 120/hour",
-)
-SIGNUP_OPEN = matching("SIGNUP", "open", "open|closed", "open or closed") == "open"
+DEMO = env.bool("DEMO", False)
+SECRET_KEY: str = env.str("SECRET_KEY", "") or secret_key()
+BROKER_URL: str = env.str("BROKER_URL", "")
+METRICS_TOKEN: str = env.str("METRICS_TOKEN", "")
+UPLOAD_RATE: str = env.str("UPLOAD_RATE", "120/hour")
+SIGNUP_OPEN: bool = env.str("SIGNUP", "open") == "open"
 QUEUES = ("small", "large")
-JOB_SECONDS = count("JOB_SECONDS", 600)
-JOB_MEGABYTES = count("JOB_MEGABYTES", 8192)
+JOB_SECONDS: int = env.int("JOB_SECONDS", 600)
+JOB_MEGABYTES: int = env.int("JOB_MEGABYTES", 8192)
 
 INSTALLED_APPS = [
     "benchmark",
@@ -61,7 +49,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "benchmark.refusals.RefusalMiddleware",
+    "benchmark.middleware.RefusalMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -92,8 +80,8 @@ USE_I18N = False
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 database: dict[str, Any]
-if database_url := url("DATABASE_URL", "postgres|postgresql|sqlite", "postgres://USER:PASSWORD@HOST/NAME"):
-    database = Env.db_url_config(database_url)
+if env.str("DATABASE_URL", ""):
+    database = env.db_url("DATABASE_URL")
 else:
     database = {"ENGINE": "django.db.backends.sqlite3", "NAME": private_file(DATABASE)}
 if "sqlite" in database["ENGINE"]:
@@ -117,11 +105,11 @@ else:
 DATABASES = {"default": database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "benchmark.storage.DurableStorage", "OPTIONS": {"location": HOME / FILES}},
+    "default": {"BACKEND": "benchmark.storage.files.DurableStorage", "OPTIONS": {"location": HOME / FILES}},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if bucket := bucket_options():
-    STORAGES["default"] = {"BACKEND": "benchmark.config.bucket.BucketStorage", "OPTIONS": bucket}
+if bucket := bucket_options(env):
+    STORAGES["default"] = {"BACKEND": "benchmark.storage.bucket.BucketStorage", "OPTIONS": bucket}
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 CACHES = {
@@ -158,20 +146,19 @@ ACCOUNT_RATE_LIMITS = {
     "login_failed": "300/m/ip,10/5m/key",
     "reset_password": "300/h/ip,5/h/key",
 }
-mail_url = url("EMAIL_URL", r"smtp(\+tls|\+ssl)?", "smtp+tls://USER:PASSWORD@HOST:587")
-MAIL = bool(mail_url)
+MAIL = bool(env.str("EMAIL_URL", ""))
 ACCOUNT_SIGNUP_FIELDS = ["username*", *(["email*"] if MAIL else []), "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if MAIL else "none"
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[facebench] "
 if MAIL:
-    vars().update(Env.email_url_config(mail_url))
+    vars().update(env.email_url("EMAIL_URL"))
     EMAIL_TIMEOUT = 10
 
 # The site's address
 
-PUBLIC_URL = public_url()
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *setting("ALLOWED_HOSTS").replace(",", " ").split()]
-DEFAULT_FROM_EMAIL = setting("EMAIL_FROM", f"facebench@{PUBLIC_URL.hostname or 'localhost'}")
+PUBLIC_URL = urlsplit(env.str("PUBLIC_URL", ""))
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.str("ALLOWED_HOSTS", "").replace(",", " ").split()]
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", f"facebench@{PUBLIC_URL.hostname or 'localhost'}")
 if PUBLIC_URL.hostname:
     ALLOWED_HOSTS.append(PUBLIC_URL.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{PUBLIC_URL.scheme}://{PUBLIC_URL.netloc}"]
@@ -204,9 +191,9 @@ REST_FRAMEWORK = {
         "benchmark.accounts.tokens.CookieAuthentication",
     ],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "benchmark.rest.IgnoreAccept",
-    "DEFAULT_SCHEMA_CLASS": "benchmark.config.schema.Schema",
-    "EXCEPTION_HANDLER": "benchmark.rest.handle_exception",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "benchmark.api.conventions.IgnoreAccept",
+    "DEFAULT_SCHEMA_CLASS": "benchmark.api.schema.Schema",
+    "EXCEPTION_HANDLER": "benchmark.api.conventions.handle_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "facebench",

@@ -41,9 +41,9 @@ def start_and_migrate() -> None:
 def _require_storage() -> None:
     from django.core.files.storage import default_storage
 
+    from benchmark.errors.outages import is_bucket_error
     from benchmark.models import TruthVersion
-    from benchmark.outages import is_bucket_error
-    from benchmark.storage import FORMAT, stored_format
+    from benchmark.storage.files import FORMAT, stored_format
 
     truth = TruthVersion.objects.last()
     try:

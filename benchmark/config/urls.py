@@ -6,4 +6,4 @@ urlpatterns = [
     path("", include("leaderboard.urls")),
 ]
 
-handler404 = "benchmark.refusals.not_found"
+handler404 = "benchmark.errors.refusals.not_found"

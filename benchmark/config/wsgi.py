@@ -7,9 +7,9 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
+from benchmark.config.connection_pool import PoolingHandler
 from benchmark.config.startup import start
-from benchmark.config.turns import TakingTurns
-from benchmark.storage import warm_up
+from benchmark.storage.files import warm_up
 
 
 def _end_with_the_parent() -> None:
@@ -21,7 +21,7 @@ def _end_with_the_parent() -> None:
 
 threading.Thread(target=_end_with_the_parent, daemon=True).start()
 start()
-application = TakingTurns(get_wsgi_application())
+application = PoolingHandler(get_wsgi_application())
 # Loaded now, so that neither the first visitor nor the first upload waits for them.
 get_resolver().check()
 warm_up()

@@ -1,90 +1,21 @@
 """Datasets, protocols and the lists that participants download."""
 
-from typing import Any
-
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_field
-from rest_framework import serializers
+from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from benchmark.accounts.teams import entrant_of, why_not_entered
-from benchmark.models import Dataset, Protocol
-from benchmark.refusals import Refused
-from benchmark.rest import Plain, errors
+from benchmark.api.conventions import errors
+from benchmark.errors.refusals import Refused
+from benchmark.models import Dataset
 from benchmark.views import find_dataset, find_protocol
-from evaluation.scoring.registry import TASKS
-from evaluation.submitting import upload_limit
+from evaluation.api.serializers import DatasetSerializer, ProtocolSerializer
 
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
-
-
-class MetricSerializer(Plain):
-    key = serializers.CharField()
-    title = serializers.CharField()
-    convention = serializers.CharField()
-    higher_is_better = serializers.BooleanField()
-
-
-class QuotaSerializer(Plain):
-    daily_limit = serializers.IntegerField()
-    total_limit = serializers.IntegerField()
-
-
-class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
-    task = serializers.CharField(source="truth.brief.task")
-    trials = serializers.IntegerField(source="truth.trials")
-    sealed = serializers.BooleanField()
-    primary = serializers.CharField(source="truth.primary")
-    expected_file = serializers.CharField(source="truth.expected_file")
-    metrics = serializers.SerializerMethodField()
-    quota = serializers.SerializerMethodField()
-    upload_bytes = serializers.SerializerMethodField()
-    materials = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Protocol
-        fields = (
-            *(
-                "slug",
-                "title",
-                "description",
-                "own",
-                "task",
-                "trials",
-                "primary",
-                "metrics",
-                "sealed",
-                "quota",
-            ),
-            *("opens_at", "closes_at", "revealed_at", "training_settings", "expected_file", "upload_bytes"),
-            "materials",
-        )
-
-    @extend_schema_field(MetricSerializer(many=True))
-    def get_metrics(self, protocol: Protocol) -> Any:
-        return MetricSerializer(TASKS[protocol.truth.brief.task].metrics, many=True).data
-
-    @extend_schema_field(QuotaSerializer(allow_null=True))
-    def get_quota(self, protocol: Protocol) -> Any:
-        return QuotaSerializer(protocol).data if protocol.sealed else None
-
-    def get_upload_bytes(self, protocol: Protocol) -> int:
-        return upload_limit(protocol)
-
-    def get_materials(self, protocol: Protocol) -> list[str]:
-        return list(protocol.materials)
-
-
-class DatasetSerializer(serializers.ModelSerializer[Dataset]):
-    protocols = ProtocolSerializer(many=True)
-
-    class Meta:
-        model = Dataset
-        fields = ("slug", "kind", "title", "description", "citation", "terms", "needs_approval", "protocols")
 
 
 @extend_schema(operation_id="datasets_list", responses={200: DatasetSerializer(many=True), **errors()})

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import generics, serializers
+from rest_framework import generics
 from rest_framework.decorators import api_view, parser_classes, permission_classes
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.parsers import MultiPartParser
@@ -16,14 +16,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from benchmark.accounts.models import User
-from benchmark.refusals import require_body_size
-from benchmark.rest import errors
+from benchmark.api.conventions import errors
+from benchmark.errors.refusals import require_body_size
 from benchmark.views import find_protocol
-from evaluation.api.shapes import SubmissionSerializer, SummarySerializer
-from evaluation.disclosure import disclose
+from evaluation.api.serializers import (
+    ChangeSerializer,
+    CheckSerializer,
+    SubmissionSerializer,
+    SummarySerializer,
+    UploadSerializer,
+)
 from evaluation.models import Split, Submission
-from evaluation.standings import change_own, why_unranked
-from evaluation.submitting import submit, upload_limit
+from evaluation.results.disclosure import disclose
+from evaluation.results.standings import change_own, why_unranked
+from evaluation.submissions.submitting import submit, upload_limit
 
 SPLIT = OpenApiParameter(
     "split", enum=Split.values, description="Default: the split that decides the ranking now."
@@ -43,25 +49,6 @@ UPLOAD_ANSWERS = {
         e507="The server's disk is full.",
     ),
 }
-
-
-class CheckSerializer(serializers.ModelSerializer[Submission]):
-    file = serializers.FileField(allow_empty_file=True)
-
-    class Meta:
-        model = Submission
-        fields: tuple[str, ...] = ("file", "polarity", "column")
-
-
-class UploadSerializer(CheckSerializer):
-    class Meta(CheckSerializer.Meta):
-        fields = (*CheckSerializer.Meta.fields, "name", "private", "setting", "paper_url", "code_url")
-
-
-class ChangeSerializer(serializers.ModelSerializer[Submission]):
-    class Meta:
-        model = Submission
-        fields = ("name", "private", "final", "paper_url", "code_url")
 
 
 def describe(request: Request, submission: Submission) -> dict[str, Any]:

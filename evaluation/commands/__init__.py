@@ -1,1 +1,1 @@
-"""Commands that score, upload and serve."""
+"""Commands that import datasets and run the server."""

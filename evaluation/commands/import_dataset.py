@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from benchmark.commands.files import EXISTING, KINDS_EPILOG, kind_argument, scale_option, task_option
+from facebench.cli.arguments import EXISTING, KINDS_EPILOG, kind_argument, scale_option, task_option
 
 
 @click.command(epilog=KINDS_EPILOG)
@@ -36,7 +36,7 @@ def command(kind: str, paths: tuple[Path, ...], slug: str | None, draft: bool, *
     from django.core.exceptions import ValidationError
 
     from benchmark.models import Dataset, Visibility
-    from evaluation.importing import Choices, import_dataset
+    from evaluation.truths.importing import Choices, import_dataset
 
     slug = slug or kind
     try:

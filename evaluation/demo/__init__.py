@@ -1,1 +1,1 @@
-"""Synthetic datasets and entries."""
+"""The demo, on synthetic datasets and entries."""

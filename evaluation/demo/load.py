@@ -13,12 +13,12 @@ from benchmark.accounts.signup import add_user
 from benchmark.accounts.teams import enter
 from benchmark.accounts.tokens import issue_token
 from benchmark.models import Dataset, Protocol, ReportedResult
-from evaluation.demo.datasets import DemoDataset, write_demo
-from evaluation.demo.entries import predictions
-from evaluation.importing import Choices, import_dataset
 from evaluation.jobs.evaluate import work
 from evaluation.models import Setting, Submission
-from evaluation.submitting import submit
+from evaluation.submissions.submitting import submit
+from evaluation.truths.importing import Choices, import_dataset
+from facebench.synthetic.datasets import DemoDataset, write_demo
+from facebench.synthetic.predictions import predictions
 
 # Each has a team of its own, and they come in this order, some days apart.
 METHODS = [
@@ -62,7 +62,7 @@ def _import(demo: DemoDataset, organiser: User) -> Dataset:
     import_dataset(
         dataset, demo.paths, Choices(demo.options.task, demo.options.scale, demo.sealed), actor=organiser
     )
-    # The real dataset's words and its paper's figures do not describe these files.
+    # The real dataset's words and its paper's values do not describe these files.
     dataset.description = (
         f"Synthetic data in the format of the kind {demo.kind}. No real face or model is behind it."
     )

@@ -7,8 +7,8 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
-from evaluation.jobs.bell import pipe_of
 from evaluation.jobs.evaluate import work
+from evaluation.jobs.wakeup import pipe_of
 
 SWEEP_SECONDS = 1
 
@@ -18,9 +18,9 @@ def run(queue: str) -> NoReturn:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with suppress(FileExistsError):
         os.mkfifo(pipe_of(queue), 0o600)
-    # Open for writing too, or the pipe would read as ended whenever no one rings.
-    bell = os.open(pipe_of(queue), os.O_RDWR | os.O_NONBLOCK)
+    # Open for writing too, or the pipe would read as ended whenever no one else has it open.
+    pipe = os.open(pipe_of(queue), os.O_RDWR | os.O_NONBLOCK)
     while True:
-        if not work(queue) and select.select([bell], [], [], SWEEP_SECONDS)[0]:
+        if not work(queue) and select.select([pipe], [], [], SWEEP_SECONDS)[0]:
             with suppress(BlockingIOError):
-                os.read(bell, 4096)
+                os.read(pipe, 4096)

@@ -10,18 +10,18 @@ import numpy as np
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from benchmark.errors.outages import DATABASE_DOWN, StorageMissing, is_outage
 from benchmark.models import Protocol, TruthVersion
-from benchmark.outages import DATABASE_DOWN, StorageMissing, is_outage
-from benchmark.tables.problems import Problem, Rejected
-from evaluation.answers import answers, splits_of
-from evaluation.disclosure import sort_key
 from evaluation.jobs.queue import claim, enqueue, excuse, held, reconnect, release, release_when_able
 from evaluation.jobs.watch import watched
 from evaluation.models import Job, Split, Status, StoredResult, Submission
-from evaluation.reading import read_upload
-from evaluation.scoring.registry import TASKS
-from evaluation.standings import settle
-from evaluation.versions import switch_if_ready
+from evaluation.results.disclosure import sort_key
+from evaluation.results.standings import settle
+from evaluation.submissions.answers import answers, splits_of
+from evaluation.submissions.uploads import read_upload
+from evaluation.truths.versions import switch_if_ready
+from facebench.scoring.registry import task_of
+from facebench.tables.problems import Problem, Rejected
 
 logger = logging.getLogger(__name__)
 ATTEMPTS = 3
@@ -94,13 +94,13 @@ def _lacking(submission: Submission) -> list[TruthVersion]:
 
 
 def _result(submission: Submission, version: TruthVersion, split: str) -> StoredResult:
-    task = TASKS[version.brief.task]
+    task = task_of(version.brief)
     values, truth = answers(submission, version, split)
-    result, spread_of = task.assess(values, truth)
+    result, sampling_error_of = task.assess(values, truth)
     key = sort_key(result, version, split)
-    spread = io.BytesIO()
+    sampling_error = io.BytesIO()
     if key is not None and split != Split.PUBLIC:
-        np.save(spread, spread_of(version.primary))
+        np.save(sampling_error, sampling_error_of(version.primary))
     submission.complete = result.complete
     details = result.to_json()
     return StoredResult(
@@ -112,7 +112,7 @@ def _result(submission: Submission, version: TruthVersion, split: str) -> Stored
         metrics=details.pop("metrics"),
         series=details.pop("series"),
         details=details,
-        spread=spread.getvalue(),
+        sampling_error=sampling_error.getvalue(),
     )
 
 

@@ -10,9 +10,9 @@ from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
+from benchmark.errors.outages import DATABASE_DOWN
 from benchmark.models import Protocol
-from benchmark.outages import DATABASE_DOWN
-from evaluation.jobs.bell import ring
+from evaluation.jobs.wakeup import wake_workers
 from evaluation.models import Job, Status, Submission
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ def enqueue(protocol: Protocol, submissions: Iterable[UUID], *, rescoring: bool 
     queue = "large" if truth.trials * max(len(truth.brief.classes), 1) > LARGE else "small"
     jobs = [Job(submission_id=key, queue=queue, rescoring=rescoring) for key in submissions]
     Job.objects.bulk_create(jobs, ignore_conflicts=True)
-    transaction.on_commit(lambda: ring(queue))
+    transaction.on_commit(lambda: wake_workers(queue))
 
 
 def waiting(queue: str) -> QuerySet[Job]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from benchmark.config.startup import start
-from benchmark.storage import warm_up
+from benchmark.storage.files import warm_up
 
 OPEN_FILES = 8192
 
@@ -19,7 +19,7 @@ def web(host: str, port: str, processes: str) -> None:
     from granian.log import LogLevels
     from granian.server import Server
 
-    from benchmark.config.turns import THREADS
+    from benchmark.config.connection_pool import THREADS
 
     # An upload holds a socket and a temporary file, and many systems start at 1,024 or fewer.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

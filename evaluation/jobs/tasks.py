@@ -7,16 +7,16 @@ from celery.exceptions import WorkerShutdown
 from celery.signals import worker_ready
 
 from benchmark.config.celery import WORK, app
-from evaluation.jobs.bell import ring
 from evaluation.jobs.evaluate import work
 from evaluation.jobs.queue import waiting
+from evaluation.jobs.wakeup import wake_workers
 
 
 @app.task(name=WORK)  # type: ignore[untyped-decorator]
 def work_once(queue: str) -> None:
     # Passing the message on drains a backlog whose own messages were lost.
     if work(queue) and waiting(queue).exists():
-        ring(queue)
+        wake_workers(queue)
 
 
 def _stop(*_: object) -> NoReturn:

@@ -1,1 +1,1 @@
-"""The organiser's pages."""
+"""What organisers do to their datasets."""

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 
 from benchmark.accounts.models import SignedInRequest
-from benchmark.refusals import takes_file
+from benchmark.errors.refusals import takes_file
 
 UPLOAD_BYTES = 2 << 30
 

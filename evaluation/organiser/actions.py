@@ -6,12 +6,12 @@ from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, Team, User
 from benchmark.accounts.signup import new_password
+from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset, Protocol, Visibility
-from benchmark.refusals import Refused
 from evaluation.models import Job, Split, StoredResult, Submission
-from evaluation.rules import in_utc
-from evaluation.standings import change, settle
-from evaluation.versions import adopt, store_version
+from evaluation.results.standings import change, settle
+from evaluation.submissions.rules import in_utc
+from evaluation.truths.versions import adopt, store_version
 
 
 def _lock_protocols(dataset: Dataset) -> list[Protocol]:

@@ -11,9 +11,9 @@ from django.utils.text import get_valid_filename
 
 from benchmark.accounts.models import User
 from benchmark.models import Dataset
-from benchmark.tables.spreadsheet import csv_text
-from evaluation.answers import shown_splits
-from evaluation.disclosure import Disclosure, disclose
+from evaluation.results.disclosure import Disclosure, disclose
+from evaluation.submissions.answers import shown_splits
+from facebench.tables.spreadsheet import csv_text
 
 Rows = Iterator[list[object]]
 
@@ -38,17 +38,22 @@ def people(dataset: Dataset, organiser: User) -> Rows:
     yield ["username", "email", "team", "approved", "banned", *titles]
     standings = []
     for shown in disclosures:
-        board = list(shown.board().select_related("submission").defer("details", "series", "spread"))
+        board = list(shown.board().select_related("submission").defer("details", "series", "sampling_error"))
         ranks = shown.ranks([row.sort_key for row in board])
         # Worst first, so that a team with several methods keeps its best.
         standings.append(
             {
-                row.submission.team_id: [ranks[row.sort_key], shown.figures(row)[shown.primary.key].value]
+                row.submission.team_id: [
+                    ranks[row.sort_key],
+                    shown.metric_values(row)[shown.primary.key].value,
+                ]
                 for row in reversed(board)
             }
         )
     for entrant in dataset.entrants.select_related("user", "team").order_by("user__username"):
-        figures = [cell for standing in standings for cell in standing.get(entrant.team_id, [None, None])]
+        metric_values = [
+            cell for standing in standings for cell in standing.get(entrant.team_id, [None, None])
+        ]
         team = entrant.team
         yield [
             entrant.user.username,
@@ -56,7 +61,7 @@ def people(dataset: Dataset, organiser: User) -> Rows:
             team.name,
             entrant.approved,
             team.ban_reason,
-            *figures,
+            *metric_values,
         ]
 
 
@@ -81,12 +86,12 @@ def submissions(dataset: Dataset) -> Rows:
         )
 
 
-def figures(dataset: Dataset, organiser: User) -> Rows:
+def metric_values(dataset: Dataset, organiser: User) -> Rows:
     yield ["submission", "protocol", "split", "metric", "value"]
     for shown in _disclosures(dataset, organiser):
-        for row in shown.stored().defer("details", "series", "spread").iterator():
-            for key, figure in shown.figures(row).items():
-                yield [row.submission_id, shown.protocol.slug, shown.split, key, figure.value]
+        for row in shown.stored().defer("details", "series", "sampling_error").iterator():
+            for key, metric_value in shown.metric_values(row).items():
+                yield [row.submission_id, shown.protocol.slug, shown.split, key, metric_value.value]
 
 
 def write_archive(dataset: Dataset, organiser: User, file: IO[bytes]) -> None:
@@ -99,7 +104,7 @@ def write_archive(dataset: Dataset, organiser: User, file: IO[bytes]) -> None:
         log = dataset.audit_log.values_list("created_at", "actor", "action")
         archive.writestr("people.csv", csv_text(people(dataset, organiser)))
         archive.writestr("submissions.csv", csv_text(submissions(dataset)))
-        archive.writestr("figures.csv", csv_text(figures(dataset, organiser)))
+        archive.writestr("values.csv", csv_text(metric_values(dataset, organiser)))
         archive.writestr("audit-log.csv", csv_text([("time", "actor", "action"), *log]))
         for protocol in dataset.protocols.select_related("truth"):
             copy(protocol.truth.truth_file, f"{protocol.slug}/truth.parquet")
@@ -110,6 +115,6 @@ def write_archive(dataset: Dataset, organiser: User, file: IO[bytes]) -> None:
                     f"{protocol.slug}/uploads/" + get_valid_filename(f"{upload.id}-{upload.file_name[-80:]}"),
                 )
         for shown in _disclosures(dataset, organiser):
-            for row in shown.stored().defer("spread").iterator():
+            for row in shown.stored().defer("sampling_error").iterator():
                 name = f"{shown.protocol.slug}/results/{row.submission_id}-{shown.split}.json"
                 archive.writestr(name, json.dumps(shown.result(row).to_json()))

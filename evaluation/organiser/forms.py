@@ -14,12 +14,12 @@ from django.db.models import Model
 from django.utils import timezone
 
 from benchmark.accounts.models import Team
-from benchmark.datasets.curves import read_roc
-from benchmark.datasets.registry import KINDS, TABLE_TASKS
 from benchmark.models import Dataset, Protocol, ReportedResult
-from benchmark.tables.problems import Rejected
-from evaluation.importing import Choices
-from evaluation.scoring.registry import TASKS
+from evaluation.truths.importing import Choices
+from facebench.datasets.curves import read_roc
+from facebench.datasets.registry import KINDS, TABLE_TASKS
+from facebench.scoring.registry import task_of
+from facebench.tables.problems import Rejected
 
 
 @contextmanager
@@ -187,7 +187,7 @@ class ReportedForm(forms.ModelForm[ReportedResult]):
 
     def __init__(self, data: Any, files: Any, *, protocol: Protocol) -> None:
         super().__init__(data, files, instance=ReportedResult(protocol=protocol))
-        task = TASKS[protocol.truth.brief.task]
+        task = task_of(protocol.truth.brief)
         self.metrics = [metric for metric in task.metrics if metric.headline]
         for metric in self.metrics:
             limits: dict[str, Any] = (
@@ -207,4 +207,4 @@ class ReportedForm(forms.ModelForm[ReportedResult]):
         given = {metric.key: self.cleaned_data.get(metric.key) for metric in self.metrics}
         self.instance.metrics = {key: value for key, value in given.items() if value is not None}
         if not (self.instance.metrics or self.instance.roc or self.errors):
-            raise forms.ValidationError("Give at least one figure, or a ROC file.")
+            raise forms.ValidationError("Give at least one value, or a ROC file.")

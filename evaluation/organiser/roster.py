@@ -9,9 +9,9 @@ from benchmark.accounts.models import User
 from benchmark.accounts.signup import add_user
 from benchmark.accounts.teams import enter
 from benchmark.models import Dataset
-from benchmark.tables.limits import Limits
-from benchmark.tables.problems import Problem, Rejected
-from benchmark.tables.read import read_table
+from facebench.tables.limits import Limits
+from facebench.tables.problems import Problem, Rejected
+from facebench.tables.read import read_table
 
 # Hashing a password takes a good part of a second, and the organiser waits for all of them.
 MOST_PEOPLE = 300

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from benchmark.urls import DATASET, PROTOCOL
-from evaluation.organiser import datasets, entrants
+from evaluation.organiser.views import datasets, entrants
 
 urlpatterns = [
     path("", datasets.index, name="organise-index"),

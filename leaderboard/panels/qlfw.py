@@ -2,9 +2,9 @@
 
 from statistics import fmean
 
-from evaluation.scoring.result import Figure
-from leaderboard.exports.table import Cell, Measure, Sheet
-from leaderboard.matrix import Matrix, Method
+from facebench.exports.sheet import Cell, Sheet, ValueCell
+from facebench.scoring.result import MetricValue
+from leaderboard.boards.matrix import Matrix, Method
 
 IMPAIRMENTS = {"j2": "JPEG 2000", "jp": "JPEG", "wn": "Noise", "gb": "Blur", "co": "Contrast"}
 
@@ -12,7 +12,7 @@ IMPAIRMENTS = {"j2": "JPEG 2000", "jp": "JPEG", "wn": "Noise", "gb": "Blur", "co
 def by_list(matrix: Matrix) -> Sheet:
     columns = [matrix.columns.get(f"view2-{code}") for code in IMPAIRMENTS]
     rows = {
-        method: [column.measure(method) if column else None for column in columns]
+        method: [column.value_cell(method) if column else None for column in columns]
         for method in matrix.methods
     }
     return _sheet(
@@ -21,7 +21,7 @@ def by_list(matrix: Matrix) -> Sheet:
 
 
 def by_slice(matrix: Matrix) -> Sheet:
-    rows: dict[Method, list[Measure | None]] = {}
+    rows: dict[Method, list[ValueCell | None]] = {}
     if column := matrix.columns.get("view2-al"):
         primary = column.disclosure.primary
         for method, result in column.detailed().items():
@@ -29,25 +29,26 @@ def by_slice(matrix: Matrix) -> Sheet:
                 part.value: part.metrics.get(primary.key) for part in result.slices if part.by == "impairment"
             }
             rows[method] = [
-                Measure(primary, figure) if figure else None for figure in map(found.get, IMPAIRMENTS)
+                ValueCell(primary, metric_value) if metric_value else None
+                for metric_value in map(found.get, IMPAIRMENTS)
             ]
     footnote = "Slices of the View 2 list of all impairments, at that list's thresholds."
     return _sheet("Methods by impairment, at one threshold", rows, footnote)
 
 
-def _sheet(title: str, measures: dict[Method, list[Measure | None]], footnote: str) -> Sheet:
+def _sheet(title: str, value_cells: dict[Method, list[ValueCell | None]], footnote: str) -> Sheet:
     rows: list[list[Cell]] = [
-        [*method, *cells, *_summary(cells)] for method, cells in measures.items() if any(cells)
+        [*method, *cells, *_summary(cells)] for method, cells in value_cells.items() if any(cells)
     ]
     headings = ["Method", "Team", *IMPAIRMENTS.values(), "Mean", "Worst"]
-    metric = next((f"{cell.metric.title}. " for cells in measures.values() for cell in cells if cell), "")
+    metric = next((f"{cell.metric.title}. " for cells in value_cells.values() for cell in cells if cell), "")
     return Sheet(title, headings, rows, f"{metric}{footnote} The mean and the worst need all five.")
 
 
-def _summary(cells: list[Measure | None]) -> list[Cell]:
-    values = [cell.figure.value for cell in cells if cell and cell.figure.value is not None]
+def _summary(cells: list[ValueCell | None]) -> list[Cell]:
+    values = [cell.metric_value.value for cell in cells if cell and cell.metric_value.value is not None]
     first = cells[0]
     if not first or len(values) < len(cells):
         return [None, None]
     worst = min(values) if first.metric.higher_is_better else max(values)
-    return [Measure(first.metric, Figure(value), first.decimals) for value in (fmean(values), worst)]
+    return [ValueCell(first.metric, MetricValue(value), first.decimals) for value in (fmean(values), worst)]

@@ -1,13 +1,14 @@
 from collections.abc import Callable
 
 from benchmark.models import Dataset, Protocol
-from evaluation.disclosure import disclose
-from leaderboard.caching import remember
-from leaderboard.exports.table import Sheet
-from leaderboard.matrix import Matrix, matrix_of, matrix_sheet
-from leaderboard.panels import beauty, mirror, qlfw
-from leaderboard.plots.beauty import beauty_charts
-from leaderboard.plots.charts import Chart
+from evaluation.results.disclosure import disclose
+from facebench.exports import beauty
+from facebench.exports.sheet import Sheet
+from facebench.plots.beauty import beauty_charts
+from facebench.plots.charts import Chart
+from leaderboard.boards.caching import remember
+from leaderboard.boards.matrix import Matrix, matrix_of, matrix_sheet
+from leaderboard.panels import mirror, qlfw
 
 Panel = Callable[[Matrix], Sheet]
 

@@ -2,16 +2,16 @@ from typing import Any
 
 from django import template
 
-from evaluation.scoring.result import Figure, Figures
-from evaluation.scoring.task import Metric
-from leaderboard.exports.table import Cell, Measure, Sheet, printed
+from facebench.exports.sheet import Cell, Sheet, ValueCell, printed
+from facebench.scoring.metric import Metric
+from facebench.scoring.result import MetricValue, MetricValues
 
 register = template.Library()
 
 
 @register.filter
-def of(figures: Figures, metric: Metric) -> Figure | None:
-    return figures.get(metric.key)
+def of(metric_values: MetricValues, metric: Metric) -> MetricValue | None:
+    return metric_values.get(metric.key)
 
 
 def _words_class(cell: Cell) -> str:
@@ -30,14 +30,14 @@ def table(sheet: Sheet) -> dict[str, Any]:
                 else "num strong"
                 if (place, column) in best
                 else "num",
-                "measure": cell if isinstance(cell, Measure) else None,
+                "value_cell": cell if isinstance(cell, ValueCell) else None,
                 "text": printed(cell),
             }
             for column, cell in enumerate(row)
         ]
         for place, row in enumerate(sheet.rows)
     ]
-    weak = any(isinstance(cell, Measure) and cell.figure.weak for row in sheet.rows for cell in row)
+    weak = any(isinstance(cell, ValueCell) and cell.metric_value.weak for row in sheet.rows for cell in row)
     return {"sheet": sheet, "weak": weak, "headings": zip(sheet.headings, textual, strict=True), "rows": rows}
 
 

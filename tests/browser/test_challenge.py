@@ -4,7 +4,7 @@ import zipfile
 import polars as pl
 import pytest
 
-from evaluation.demo.datasets import write_table
+from facebench.synthetic.datasets import write_table
 from tests.servers import Site, wait_for
 
 BOARD = "/datasets/contest/protocols/main/"

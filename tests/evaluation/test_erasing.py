@@ -1,8 +1,8 @@
 from django.core.files.storage import default_storage
 
 from benchmark.accounts.models import Team, User
-from benchmark.accounts.teams import move
 from evaluation.models import StoredResult, Submission
+from evaluation.submissions.membership import move
 
 
 def test_deleting_an_account_deletes_its_files_and_refunds_no_quota(

@@ -1,12 +1,12 @@
 import polars as pl
 import pytest
 
-from benchmark.datasets.qlfw import UNOFFICIAL
 from benchmark.models import Dataset, TruthVersion
-from benchmark.tables.problems import Rejected
-from evaluation.demo import datasets
 from evaluation.jobs.evaluate import work
 from evaluation.models import Submission
+from facebench.datasets.qlfw import UNOFFICIAL
+from facebench.synthetic import datasets
+from facebench.tables.problems import Rejected
 from tests.world import drain, fresh, scores
 
 
@@ -23,7 +23,7 @@ def reverse_labels(table):
     return table.with_columns(label=11 - pl.col("label"))
 
 
-def figure(world, protocol, metric="pc"):
+def metric_value(world, protocol, metric="pc"):
     return [row["metrics"][metric]["value"] for row in world.board(protocol)["results"]]
 
 
@@ -86,13 +86,13 @@ def test_correction_rescores_in_place_and_switches_when_all_are_done(world, demo
     submissions = [
         world.score(team, protocol, skill=skill) for team, skill in (("strong", 0.9), ("weak", 0.1))
     ]
-    before = figure(world, protocol)
+    before = metric_value(world, protocol)
     rewrite(demo, lambda table: reverse_labels(table).reverse())
     world.load(demo, sealed=sealed)
     assert work("small")
-    assert figure(world, protocol) == before
+    assert metric_value(world, protocol) == before
     drain()
-    assert figure(world, protocol) == pytest.approx([-value for value in reversed(before)])
+    assert metric_value(world, protocol) == pytest.approx([-value for value in reversed(before)])
     assert list(Submission.objects.order_by("created_at").values_list("id", "created_at", "status")) == [
         (submission.id, submission.created_at, "scored") for submission in submissions
     ]
@@ -104,7 +104,7 @@ def test_upload_that_waits_through_a_correction_meets_the_new_truth(world, demo)
     rewrite(demo, reverse_labels)
     world.load(demo)
     drain()
-    assert figure(world, protocol)[0] < -0.5
+    assert metric_value(world, protocol)[0] < -0.5
 
 
 def test_correction_that_removes_a_pair_keeps_each_score_with_its_images(world):
@@ -117,7 +117,7 @@ def test_correction_that_removes_a_pair_keeps_each_score_with_its_images(world):
     pl.DataFrame(pairs).tail(5).with_row_index("id").write_csv(path)
     world.load(demo)
     drain()
-    assert (fresh(protocol).truth.trials, figure(world, protocol, "auc")) == (5, [1.0])
+    assert (fresh(protocol).truth.trials, metric_value(world, protocol, "auc")) == (5, [1.0])
 
 
 def test_correction_that_adds_trials_is_refused_once_there_are_submissions(world, demo):
@@ -175,4 +175,4 @@ def test_mistyped_class_can_be_corrected(world):
     path.write_text(path.read_text().replace("hapy", "happy"))
     world.load(demo)
     drain()
-    assert figure(world, protocol, "accuracy") == figure(world, protocol, "macro_f1") == [1.0]
+    assert metric_value(world, protocol, "accuracy") == metric_value(world, protocol, "macro_f1") == [1.0]

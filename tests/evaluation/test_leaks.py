@@ -13,10 +13,12 @@ from django.utils import timezone
 
 from benchmark.accounts.models import Entrant
 from benchmark.models import Dataset, Protocol
-from evaluation.demo import datasets
 from evaluation.organiser import actions
-from leaderboard.exports.formats import FORMATS
+from facebench.exports.formats import FORMATS
+from facebench.synthetic import datasets
 from tests.world import scores
+
+pytestmark = pytest.mark.slow
 
 QUERIES = ["", "split=private", "split=all", "sort=mae", "slice=camera=phone"]
 RIVALS_MARK = "rivals-own-column"
@@ -54,7 +56,7 @@ def text_of(response):
 
 
 def spellings(number):
-    """As JSON, pages and exports write a figure, to one place more than a participant may know."""
+    """As JSON, pages and exports write a value, to one place more than a participant may know."""
     return {f"{number:.4f}", repr(number)[:8]}
 
 
@@ -92,10 +94,10 @@ class Challenge:
             "reported": [protocol.reported.create(name="Paper", citation="Table 1", metrics={"pc": 0.5}).id],
         }
 
-    def figures(self, split, submissions):
-        """Every spelling of the figures, but for the public primary's three decimals."""
+    def metric_values(self, split, submissions):
+        """Every spelling of the values, but for the public primary's three decimals."""
         stored = [submission.results.get(split=split) for submission in submissions]
-        numbers = [figure["value"] for result in stored for figure in result.metrics.values()]
+        numbers = [metric_value["value"] for result in stored for metric_value in result.metrics.values()]
         return {
             spelling for number in numbers for spelling in spellings(number) if not spelling.endswith("0")
         }
@@ -118,16 +120,16 @@ class Challenge:
 
 
 @pytest.mark.parametrize("stage", ["open", "closed", "revealed"])
-def test_no_url_gives_a_label_a_private_figure_or_a_rivals_file(world, stage):
+def test_no_url_gives_a_label_a_private_value_or_a_rivals_file(world, stage):
     challenge = Challenge(world)
     everyone = [challenge.own, *challenge.rivals]
-    secrets = challenge.labels | challenge.figures("public", everyone)
+    secrets = challenge.labels | challenge.metric_values("public", everyone)
     if stage != "open":
         Protocol.objects.update(closes_at=timezone.now())
     if stage == "revealed":
         actions.reveal(challenge.protocol.dataset, challenge.organiser)
     else:
-        secrets |= challenge.figures("private", everyone)
+        secrets |= challenge.metric_values("private", everyone)
     state = list(Dataset.objects.values()), challenge.protocol.dataset.audit_log.count()
 
     for name in (None, "participant", "rival", "other-organiser"):
@@ -140,13 +142,13 @@ def test_the_walk_finds_each_kind_of_secret_where_it_may_be_seen(world):
     challenge = Challenge(world)
     texts = dict(challenge.walk(world.browser(challenge.organiser)))
     export = texts["/organise/datasets/demo-challenge/everything.zip"]
-    for secrets in (challenge.labels, challenge.figures("private", [challenge.own]), {RIVALS_MARK}):
+    for secrets in (challenge.labels, challenge.metric_values("private", [challenge.own]), {RIVALS_MARK}):
         assert any(secret in export for secret in secrets)
     results = texts["/organise/datasets/demo-challenge/protocols/main/results/"]
-    assert any(secret in results for secret in challenge.figures("private", [challenge.own]))
+    assert any(secret in results for secret in challenge.metric_values("private", [challenge.own]))
     public = [text for address, text in texts.items() if not address.startswith("/organise/")]
     assert not any(
-        secret in text for text in public for secret in challenge.figures("private", [challenge.own])
+        secret in text for text in public for secret in challenge.metric_values("private", [challenge.own])
     )
 
 

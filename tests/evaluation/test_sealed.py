@@ -6,11 +6,11 @@ import pytest
 from django.utils import timezone
 
 from benchmark.accounts.models import Team
+from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol
-from benchmark.refusals import Refused
 from evaluation.models import Submission
 from evaluation.organiser import actions
-from evaluation.standings import change, change_own
+from evaluation.results.standings import change, change_own
 from tests.world import api, drain, fresh, scores
 
 HOUR = timedelta(hours=1)
@@ -54,7 +54,7 @@ def enter(world, team, protocol, *, public, private, **fields):
     )
 
 
-def test_participant_sees_only_the_public_primary_figure_to_three_decimals(world, protocol):
+def test_participant_sees_only_the_public_primary_value_to_three_decimals(world, protocol):
     submission = enter(world, "lab", protocol, public=1, private=3)
     expected = {"pc": {"value": round(pc(protocol, answers(protocol, public=1, private=3), "public"), 3)}}
     result = world.script(submission.user).get(f"/api/v1/submissions/{submission.id}/").json()["result"]
@@ -65,7 +65,7 @@ def test_participant_sees_only_the_public_primary_figure_to_three_decimals(world
     assert (row["metrics"], row["rank_interval"], row["level_with_leader"]) == (expected, None, None)
 
 
-def test_order_tells_no_more_than_the_rounded_figure(world, protocol):
+def test_order_tells_no_more_than_the_rounded_value(world, protocol):
     enter(world, "earlier", protocol, public=1.00001, private=1)
     enter(world, "later-and-a-hair-better", protocol, public=1, private=1)
     assert [(rank, team[:5]) for rank, team, _ in world.rows(protocol)] == [(1, "earli"), (1, "later")]
@@ -161,9 +161,11 @@ def test_reveal_ranks_final_entries_or_else_the_best_public_one(world, protocol,
         ("Picked and better", 2),
         ("Best public", 1),
     ]
-    figure = rows[0]["metrics"]["pc"]
-    assert figure["value"] == pytest.approx(pc(protocol, answers(protocol, public=1, private=1), "private"))
-    assert figure["ci"][0] < figure["value"] < figure["ci"][1]
+    metric_value = rows[0]["metrics"]["pc"]
+    assert metric_value["value"] == pytest.approx(
+        pc(protocol, answers(protocol, public=1, private=1), "private")
+    )
+    assert metric_value["ci"][0] < metric_value["value"] < metric_value["ci"][1]
     change(Submission.objects.get(name="Best public"), hidden_reason="Against the rules")
     assert world.rows(protocol) == [(1, "picker", "Picked and better")]
 

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from benchmark.models import Dataset
-from evaluation.demo.datasets import write_scut
+from facebench.synthetic.datasets import write_scut
 
 PAGE = "/datasets/demo-beauty/"
 SECTIONS = ("Ratings by subset", "Outliers and deviations", "Agreement of raters", "Asian female shapes")

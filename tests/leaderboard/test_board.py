@@ -4,9 +4,9 @@ import io
 import polars as pl
 import pytest
 
-from evaluation.demo import datasets
-from evaluation.standings import change
-from leaderboard import board as boards
+from evaluation.results.standings import change
+from facebench.synthetic import datasets
+from leaderboard.boards import board as boards
 from tests.world import api, scores
 
 

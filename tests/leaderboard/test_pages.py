@@ -9,7 +9,7 @@ from django.core.cache import caches
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evaluation.demo import datasets
+from facebench.synthetic import datasets
 
 HOSTILE = '<script>alert("$x")</script>'
 

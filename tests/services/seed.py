@@ -18,8 +18,8 @@ def seed(folder, *extras):
     from benchmark.accounts.teams import enter
     from benchmark.accounts.tokens import issue_token
     from benchmark.models import Dataset
-    from evaluation.demo.datasets import write_lfw
-    from evaluation.importing import Choices, import_dataset
+    from evaluation.truths.importing import Choices, import_dataset
+    from facebench.synthetic.datasets import write_lfw
 
     pairs = write_lfw(folder, pairs=300).paths
     lists = {"open": ("lfw", pairs), "sealed": ("lfw", pairs)}

@@ -1,8 +1,8 @@
 import polars as pl
 
-from benchmark.datasets.registry import read_dataset
-from evaluation.demo.datasets import write_qlfw
-from evaluation.demo.entries import predictions
+from facebench.datasets.registry import read_dataset
+from facebench.synthetic.datasets import write_qlfw
+from facebench.synthetic.predictions import predictions
 from tests.servers import Site
 
 

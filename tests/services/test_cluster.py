@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 import psycopg
 import pytest
 
-from benchmark.config.turns import TURNS
+from benchmark.config.connection_pool import CONNECTIONS
 from tests.servers import Postgres, is_gone, paused, wait_for
 from tests.services.cluster import Cluster
 from tests.services.contest import LARGE, OPEN, SEALED
@@ -95,10 +95,10 @@ def test_crowd_takes_no_more_connections_than_there_are_turns(cluster, client):
         with psycopg.connect(cluster.web.env["FACEBENCH_DATABASE_URL"]) as holder:
             holder.execute("LOCK TABLE benchmark_dataset")
             answers = [pool.submit(client.get, "/api/v1/datasets/") for _ in range(90)]
-            wait_for(lambda: len(cluster.web.query(BLOCKED)) >= TURNS)
+            wait_for(lambda: len(cluster.web.query(BLOCKED)) >= CONNECTIONS)
         assert {answer.result().status_code for answer in answers} == {200}
     ((connections,),) = cluster.web.query("SELECT count(*) FROM pg_stat_activity WHERE client_port > 0")
-    assert TURNS <= connections <= 2 * TURNS + 6
+    assert CONNECTIONS <= connections <= 2 * CONNECTIONS + 6
 
 
 def test_upload_with_the_broker_down_is_scored_when_it_returns(cluster, client):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmark.config.cli import main
+from facebench.cli.main import main
 from tests.servers import FACEBENCH
 from tests.services.cluster import DEPLOY, compose_config
 from tests.services.contest import ROOT

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evaluation.demo.datasets import write_table
+from facebench.synthetic.datasets import write_table
 from tests.servers import Site
 
 UPLOADS = 40

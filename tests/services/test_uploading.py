@@ -12,7 +12,7 @@ from select import poll
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmark.config.turns import SENDERS, THREADS
+from benchmark.config.connection_pool import SENDERS, THREADS
 from tests.servers import Client, wait_for
 from tests.services.contest import OPEN
 

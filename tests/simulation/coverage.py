@@ -1,7 +1,7 @@
-"""How often intervals hold the true figure, and how often the paired test tells equal methods apart.
+"""How often intervals hold the true value, and how often the paired test tells equal methods apart.
 
-All scores are synthetic, with a random effect for each subject, so the true figures are known exactly.
-It exits with 1 if a figure misses its goal.
+All scores are synthetic, with a random effect for each subject, so the true values are known exactly.
+It exits with 1 if a value misses its goal.
 
     FACEBENCH_TEST_DATA=folder python tests/simulation/coverage.py [--runs 1000] [--seed 0] [SETTING...]
 """
@@ -16,11 +16,11 @@ import numpy as np
 import polars as pl
 from scipy.stats import norm
 
-from benchmark.datasets.registry import read_dataset
-from benchmark.datasets.spec import ImportOptions
-from benchmark.datasets.truth import Brief, Truth
-from evaluation.scoring.curve import FARS
-from evaluation.scoring.registry import TASKS
+from facebench.datasets.registry import read_dataset
+from facebench.datasets.spec import ImportOptions
+from facebench.datasets.truth import Brief, Truth
+from facebench.scoring.curve import FARS
+from facebench.scoring.registry import TASKS
 
 # The share of a score's variance that comes from its subjects.
 SUBJECT_SHARE = 0.4
@@ -66,7 +66,7 @@ def ratings(rng):
         {"id": range(5500), "subject": subject, "fold": subject % 5, "slice_part": slices(rng, 5500, 4)}
     )
     pc = 1 / np.hypot(1, ERROR)
-    figures = {
+    metric_values = {
         "pc": pc,
         "mae": ERROR * np.sqrt(2 / np.pi),
         "rmse": ERROR,
@@ -76,7 +76,7 @@ def ratings(rng):
     while True:
         label = noise(rng, subject)
         a, b = (label + ERROR * errors for errors in equal_methods(rng, subject))
-        yield Truth(Brief("regression"), table.with_columns(label=label)), a, b, lambda *_: figures
+        yield Truth(Brief("regression"), table.with_columns(label=label)), a, b, lambda *_: metric_values
 
 
 def pairs(rng, table, **likeness):
@@ -86,7 +86,7 @@ def pairs(rng, table, **likeness):
     curve = {"auc": norm.cdf(SEPARATION / np.sqrt(2)), "eer": norm.sf(SEPARATION / 2)}
     curve |= {key: norm.cdf(SEPARATION - norm.isf(float(far))) for key, far in FARS.items()}
 
-    def figures(result, rows):
+    def metric_values(result, rows):
         if "thresholds" not in result.series:
             return curve
         thresholds = np.array(result.series["thresholds"]["threshold"])[table["fold"].to_numpy() - 1]
@@ -95,7 +95,7 @@ def pairs(rng, table, **likeness):
 
     while True:
         a, b = (SEPARATION * genuine + errors for errors in equal_methods(rng, *subjects, **likeness))
-        yield truth, a, b, figures
+        yield truth, a, b, metric_values
 
 
 def lfw_pairs():
@@ -146,7 +146,7 @@ def probes(rng):
 SETTINGS = {setting.__name__: setting for setting in (ratings, lfw, twins, eleven, long, probes)}
 
 
-def tally(truth, a, b, figures):
+def tally(truth, a, b, metric_values):
     """One run's outcomes, as (metric, column, whether it happened)."""
     task = TASKS[truth.brief.task]
     result, comparison = task.score(a, truth), task.compare(a, b, truth)
@@ -155,10 +155,10 @@ def tally(truth, a, b, figures):
         for part in result.slices
     ]
     for column, metrics, rows in groups:
-        for key, true in figures(result, rows).items():
+        for key, true in metric_values(result, rows).items():
             if key in metrics and (ci := metrics[key].ci):
                 yield key, column, ci[0] <= true <= ci[1]
-    for key in figures(result, slice(None)):
+    for key in metric_values(result, slice(None)):
         if (p := comparison.metrics[key].p) is not None:
             yield key, "test", p < 0.05
         if tested := [part.metrics[key].p for part in comparison.slices if key in part.metrics]:

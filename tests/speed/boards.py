@@ -6,9 +6,9 @@ from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection
 
-from benchmark.datasets.registry import read_dataset
-from evaluation.demo.datasets import write_lfw
-from evaluation.demo.entries import predictions
+from facebench.datasets.registry import read_dataset
+from facebench.synthetic.datasets import write_lfw
+from facebench.synthetic.predictions import predictions
 from tests.servers import Service, Site, free_port, listens
 from tests.speed.rows import alone, at_most
 from tests.speed.timing import ROOT, median, program, timed
@@ -33,7 +33,7 @@ class EmptyView(Service):
         return listens(self.port)
 
 
-class Reader(HTTPConnection):
+class PredictionFormat(HTTPConnection):
     """Lighter than httpx, whose own time would hide the server's."""
 
     def __init__(self, server):
@@ -55,8 +55,8 @@ def rows(inputs):
     folder, sizes = inputs.folder / "boards", (inputs.entries, FEW)
     site = Site(folder, UPLOAD_RATE=UNLIMITED)
     account = program("crowd", inputs.seed, *sizes, 0, env=site.env).printed
-    with site, closing(Reader(site)) as reader, site.client(account["token"]) as client:
-        with EmptyView(folder, site) as bare, closing(Reader(bare)) as idler:
+    with site, closing(PredictionFormat(site)) as reader, site.client(account["token"]) as client:
+        with EmptyView(folder, site) as bare, closing(PredictionFormat(bare)) as idler:
             yield from _reads(reader, partial(idler.get, "/empty"), sizes, account["cookies"])
         lists = write_lfw(folder, seed=inputs.seed)
         truth = read_dataset(lists.kind, lists.paths, lists.options).protocols[0].truth

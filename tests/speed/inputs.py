@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmark.datasets.registry import read_dataset
-from benchmark.datasets.truth import Brief, Truth
-from evaluation.demo.datasets import write_lfw, write_scut
+from facebench.datasets.registry import read_dataset
+from facebench.datasets.truth import Brief, Truth
+from facebench.synthetic.datasets import write_lfw, write_scut
 from tests.speed.timing import program
 
 IJBC_PAIRS, IJBC_GENUINE = 15_658_489, 19_557

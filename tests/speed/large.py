@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from tests.servers import FACEBENCH
-from tests.speed.programs.scoring import all_figures, curve_points
-from tests.speed.programs.usual import curve_figures
+from tests.speed.programs.scoring import all_values, curve_points
+from tests.speed.programs.usual import curve_values
 from tests.speed.rows import at_most, faster, megabytes, require_same, unmeasured, values_of
 from tests.speed.timing import call, process, self_timed
 
@@ -28,11 +28,11 @@ def integer_ids(inputs):
     ours, usual = _first_job(case, case.file), case.usual
     require_same(ours.result, usual.printed)
     yield faster(
-        f"{case.title}, integer ids, file to point figures", ours.seconds, "script", usual.seconds, 10
+        f"{case.title}, integer ids, file to point values", ours.seconds, "script", usual.seconds, 10
     )
     yield at_most("The same, peak memory", ours.megabytes, "script", usual.megabytes, 0.5, megabytes)
 
-    # FAIL ranks below every score, so in place of the lowest it changes no figure.
+    # FAIL ranks below every score, so in place of the lowest it changes no value.
     marked = pl.Series(case.scores).cast(pl.String).scatter(int(case.scores.argmin()), "FAIL")
     failing = _first_job(case, case.predictions("failing.csv", marked))
     require_same(failing.result, usual.printed)
@@ -44,7 +44,7 @@ def text_ids(inputs):
     case = inputs.pair_list(inputs.pairs, text_ids=True)
     ours, usual = _first_job(case, case.file), case.usual
     require_same(ours.result, usual.printed)
-    work = f"{case.title}, 16-character ids, file to point figures"
+    work = f"{case.title}, 16-character ids, file to point values"
     yield faster(work, ours.seconds, "script", usual.seconds, 10)
     yield at_most("The same, peak memory", ours.megabytes, "script", usual.megabytes, unit=megabytes)
     yield from _score_command(case)
@@ -62,7 +62,7 @@ def metrics(inputs):
     case = inputs.long
     work = f"The metrics alone, {case.title}"
     ours = call(partial(curve_points, case.scores, case.truth), 5)
-    theirs = call(partial(curve_figures, case.labels, case.scores), 1)
+    theirs = call(partial(curve_values, case.labels, case.scores), 1)
     require_same(ours.result, theirs.result)
     yield faster(work, ours.seconds, "scikit-learn", theirs.seconds, 10)
     sort = call(partial(np.sort, case.scores), 5)
@@ -71,7 +71,7 @@ def metrics(inputs):
         yield unmeasured("The same", f"bob.measure could not be installed: {failure}")
     else:
         yield from _beside_bob(case, ours)
-    whole = call(partial(all_figures, case.scores, case.truth), 5)
+    whole = call(partial(all_values, case.scores, case.truth), 5)
     require_same(whole.result, theirs.result)
     yield at_most("The whole result, with intervals and curves", whole.seconds, "`np.sort`", sort.seconds)
 

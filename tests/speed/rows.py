@@ -1,4 +1,4 @@
-"""The table's rows, and the check that both sides of a row reached the same figures."""
+"""The table's rows, and the check that both sides of a row reached the same values."""
 
 import math
 
@@ -40,11 +40,11 @@ def at_most(work, ours, peer, theirs, goal=None, unit=duration):
 
 
 def values_of(result):
-    return {key: figure["value"] for key, figure in result["metrics"].items()}
+    return {key: metric_value["value"] for key, metric_value in result["metrics"].items()}
 
 
 def require_same(ours, theirs, tolerance=1e-9):
-    """Each of the peer's figures, by key."""
-    assert theirs, "The peer gave no figure."
+    """Each of the peer's values, by key."""
+    assert theirs, "The peer gave no value."
     for key, value in theirs.items():
         assert math.isclose(ours[key], value, abs_tol=tolerance), f"{key}: {ours[key]} against {value}"

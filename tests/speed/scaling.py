@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from benchmark.datasets.registry import TABLE_TASKS
-from benchmark.datasets.truth import Brief, Truth
-from evaluation.demo.entries import predictions
+from facebench.datasets.registry import TABLE_TASKS
+from facebench.datasets.truth import Brief, Truth
+from facebench.synthetic.predictions import predictions
 from tests.servers import Site
 from tests.speed.inputs import Case
 from tests.speed.rows import at_most, megabytes, require_same
@@ -24,7 +24,7 @@ def _matrix(table):
     return table.select(CLASSES).to_numpy()
 
 
-# How each task's labels are drawn, and one of its figures worked out plainly from labels joined to answers.
+# How each task's labels are drawn, and one of its values worked out plainly from labels joined to answers.
 TASKS = {
     "regression": (
         lambda random, size: random.normal(3, 0.7, size).round(4),

@@ -4,11 +4,11 @@ from functools import partial
 
 from scipy import stats
 
-from evaluation.scoring.registry import TASKS
-from evaluation.scoring.verification import PairScorer
+from facebench.scoring.registry import TASKS
+from facebench.scoring.verification import PairScorer
 from tests.servers import FACEBENCH
 from tests.speed.programs.scoring import points
-from tests.speed.programs.usual import pair_figures
+from tests.speed.programs.usual import pair_values
 from tests.speed.rows import faster, require_same, values_of
 from tests.speed.timing import call, process
 
@@ -17,8 +17,8 @@ DRAWS = 1000
 
 def rows(inputs):
     lfw, scut = inputs.lfw, inputs.scut
-    ours = call(lambda: points(PairScorer(lfw.scores, lfw.truth).overall().readings), 51)
-    theirs = call(partial(pair_figures, lfw.labels, lfw.scores, lfw.table["fold"].to_numpy()), 21)
+    ours = call(lambda: points(PairScorer(lfw.scores, lfw.truth).overall().statistics), 51)
+    theirs = call(partial(pair_values, lfw.labels, lfw.scores, lfw.table["fold"].to_numpy()), 21)
     require_same(ours.result, theirs.result)
     yield faster("LFW: 10-fold accuracy, AUC, EER, TAR", ours.seconds, "`roc_curve`", theirs.seconds, 10)
 
@@ -42,12 +42,12 @@ def _correlation(labels, scores, axis):
 
 
 def _intervals(case, key, statistic):
-    """All of facebench's figures with their intervals, against the peer's interval for one."""
+    """All of facebench's values with their intervals, against the peer's interval for one."""
     ours = call(partial(TASKS[case.truth.brief.task].score, case.scores, case.truth), 21)
     data = case.labels.astype(float), case.scores
     options = {"paired": True, "n_resamples": DRAWS, "method": "percentile", "rng": case.seed}
     theirs = call(partial(stats.bootstrap, data, statistic, **options), 3)
     (low, high), peer = ours.result.metrics[key].ci, theirs.result.confidence_interval
     require_same({"low": low, "high": high}, peer._asdict(), tolerance=(high - low) / 4)
-    work = f"{case.title}: every figure with its interval"
+    work = f"{case.title}: every value with its interval"
     return faster(work, ours.seconds, f"`bootstrap` of `{key}` alone", theirs.seconds, 3)

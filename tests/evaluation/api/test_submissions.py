@@ -3,11 +3,10 @@ import json
 import pytest
 from django.core.files.storage import default_storage
 
-from evaluation.demo.datasets import write_qlfw
 from evaluation.models import Submission
-from evaluation.predictions.reader import Options
-from evaluation.scoring.files import score_file
-from evaluation.submitting import upload_limit
+from evaluation.submissions.submitting import upload_limit
+from facebench.synthetic.datasets import write_qlfw
+from tests.scoring import score_file
 from tests.world import api, drain, scores
 
 
@@ -32,7 +31,7 @@ def test_upload_is_queued_then_scored_as_it_is_offline(world, protocol, user, tm
     assert (response.json()["status"], response.json()["result"]) == ("queued", None)
     submission = polled(world, user, response)
     (tmp_path / "scores.csv").write_bytes(scores(protocol))
-    offline = score_file(tmp_path / "scores.csv", protocol.truth.load(), name="scores.csv", options=Options())
+    offline = score_file(tmp_path / "scores.csv", protocol.truth.load())
     assert submission["result"] == json.loads(json.dumps(offline.to_json()))
     assert (submission["status"], submission["rank"], submission["team"]) == ("scored", 1, "lab")
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from benchmark.config.cli import COMMANDS, main
-from benchmark.datasets.registry import read_dataset
-from evaluation.demo.datasets import write_lfw, write_qlfw, write_table
-from evaluation.demo.entries import predictions
+from facebench.cli.main import COMMANDS, main
+from facebench.datasets.registry import read_dataset
+from facebench.synthetic.datasets import write_lfw, write_qlfw, write_table
+from facebench.synthetic.predictions import predictions
 from tests.servers import Site
 
 
@@ -54,7 +54,7 @@ def test_trials_are_in_the_lists_order(lists):
 
 
 def test_score_prints_a_table_and_loads_neither_django_nor_scikit_learn(lists, scores):
-    command = [sys.executable, "-X", "importtime", "-c", "from benchmark.config.cli import main; main()"]
+    command = [sys.executable, "-X", "importtime", "-c", "from facebench.cli.main import main; main()"]
     done = subprocess.run(
         [*command, "score", "lfw", lists, scores], capture_output=True, text=True, check=True
     )

@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmark.accounts.models import Entrant, User
 from benchmark.models import Dataset
-from evaluation.demo import datasets
+from facebench.synthetic import datasets
 from tests.world import fresh, scores
 
 ORGANISE = "/organise/datasets/demo-challenge/"

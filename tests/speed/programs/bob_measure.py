@@ -8,7 +8,7 @@ import bob.measure
 import numpy as np
 
 
-def figures(labels, scores):
+def metric_values(labels, scores):
     impostor, genuine = np.sort(scores[~labels]), np.sort(scores[labels])
     threshold = bob.measure.far_threshold(impostor, genuine, 1e-3, is_sorted=True)
     area = {"auc": bob.measure.roc_auc_score(impostor, genuine)} if "auc" in sys.argv else {}
@@ -19,7 +19,7 @@ def figures(labels, scores):
 
 
 labels, scores = map(np.load, sys.argv[1:3])
-figures(np.arange(10_000) % 2 == 0, scores[:10_000])
+metric_values(np.arange(10_000) % 2 == 0, scores[:10_000])
 started = time.perf_counter()
-found = figures(labels, scores)
+found = metric_values(labels, scores)
 print(json.dumps([time.perf_counter() - started, found]))

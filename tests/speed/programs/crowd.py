@@ -42,8 +42,8 @@ def add_copies(protocol, count):
 def fill(folder, seed, *sizes):
     from benchmark.accounts.tokens import issue_token
     from benchmark.models import Dataset
-    from evaluation.demo.datasets import write_lfw
-    from evaluation.importing import Choices, import_dataset
+    from evaluation.truths.importing import Choices, import_dataset
+    from facebench.synthetic.datasets import write_lfw
     from tests.world import World
 
     world, lists = World(folder), write_lfw(folder, seed=seed)

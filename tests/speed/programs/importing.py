@@ -7,12 +7,12 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmark.config.startup import start_and_migrate
-from benchmark.datasets.registry import KINDS
+from facebench.datasets.registry import KINDS
 
 if __name__ == "__main__":
     start_and_migrate()
     from benchmark.models import Dataset
-    from evaluation.importing import Choices, import_dataset
+    from evaluation.truths.importing import Choices, import_dataset
 
     import_module(KINDS["table"])
     table, task, slug = sys.argv[1:]

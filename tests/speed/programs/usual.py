@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.metrics import auc, mean_absolute_error, roc_curve, root_mean_squared_error
 
 
-def curve_figures(labels, scores):
+def curve_values(labels, scores):
     far, tar, _ = roc_curve(labels, scores, drop_intermediate=False)
     eer = np.interp(0, far + tar - 1, far)
     at_far = tar[far.searchsorted(1e-3, side="right") - 1]
@@ -28,12 +28,12 @@ def fold_accuracy(labels, scores, folds):
     return np.mean(accuracies)
 
 
-def pair_figures(labels, scores, folds=None):
+def pair_values(labels, scores, folds=None):
     accuracy = {} if folds is None else {"accuracy": fold_accuracy(labels, scores, folds)}
-    return curve_figures(labels, scores) | accuracy
+    return curve_values(labels, scores) | accuracy
 
 
-def rating_figures(labels, scores, folds):
+def rating_values(labels, scores, folds):
     measures = {
         "pc": lambda true, predicted: np.corrcoef(true, predicted)[0, 1],
         "mae": mean_absolute_error,
@@ -48,5 +48,7 @@ if __name__ == "__main__":
     labels, scores = table["label"].to_numpy(), table["score"].to_numpy()
     folds = table["fold"].to_numpy() if "fold" in table else None
     is_rated = labels.dtype == float
-    figures = rating_figures(labels, scores, folds) if is_rated else pair_figures(labels == 1, scores, folds)
-    print(json.dumps(figures))
+    metric_values = (
+        rating_values(labels, scores, folds) if is_rated else pair_values(labels == 1, scores, folds)
+    )
+    print(json.dumps(metric_values))

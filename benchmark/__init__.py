@@ -1,1 +1,0 @@
-"""What is measured: datasets, protocols, truth and accounts."""

@@ -1,0 +1,1 @@
+"""Refused requests, and services that are down."""

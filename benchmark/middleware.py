@@ -1,0 +1,30 @@
+"""Refuses oversized requests before they are read, and turns refusals and outages into answers."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+
+from benchmark.errors.refusals import answer, as_refusal, is_api, require_body_size
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
+        """Runs before the CSRF check, which reads a form's whole body. The API's uploads check themselves."""
+        try:
+            if request.method != "POST":
+                require_body_size(request, 0)
+            elif not is_api(request):
+                limit = view.file_limit(request, **kwargs) if hasattr(view, "file_limit") else 0
+                require_body_size(request, limit)
+                # Reads the body here, where a full disk can still be answered.
+                request.POST  # noqa: B018
+        except Exception as error:
+            if response := self.process_exception(request, error):
+                return response
+            raise
+        return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        refusal = as_refusal(exception)
+        return answer(request, refusal) if refusal else None

@@ -1,0 +1,97 @@
+"""A home as one zip file: its database, its stored files and its secret key."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+import click
+
+from benchmark.config.home import DATABASE, FILES, SECRET_KEY, home, home_lock
+from benchmark.storage.atomic_writes import PREFIX, atomic_write, make_folder
+
+COMMENT = b"facebench backup, format 1"
+
+
+def back_up(target: Path) -> None:
+    with _own_home("back up") as folder:
+        if not _has_database(folder):
+            raise click.ClickException(
+                f"There is no database in {folder}. Set FACEBENCH_HOME to the server's."
+            )
+        if target.exists():
+            raise click.ClickException(f"{target} exists. Choose another name.")
+        with (
+            atomic_write(target) as file,
+            ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive,
+            closing(sqlite3.connect(folder / DATABASE, timeout=60)) as writer,
+            closing(sqlite3.connect(folder / DATABASE, timeout=60)) as reader,
+            tempfile.TemporaryDirectory(dir=target.parent, prefix=PREFIX) as scratch,
+        ):
+            archive.comment = COMMENT
+            # The second pass takes what came during the first, which leaves little for the third.
+            _add_new_files(archive, folder)
+            _add_new_files(archive, folder)
+            # A file is stored before its row and deleted after it. So while no row can change, the disk
+            # has every file that the reader's snapshot names.
+            writer.execute("BEGIN IMMEDIATE")
+            reader.execute("BEGIN")
+            reader.execute("SELECT count(*) FROM sqlite_master").fetchone()
+            _add_new_files(archive, folder)
+            writer.rollback()
+            with closing(sqlite3.connect(Path(scratch, DATABASE))) as copy:
+                reader.backup(copy)
+            archive.write(Path(scratch, DATABASE), DATABASE)
+
+
+def restore(source: Path) -> None:
+    with _own_home("restore") as folder, home_lock():
+        if _has_database(folder):
+            raise click.ClickException(f"{folder} has a database. Stop its server and move the folder aside.")
+        try:
+            with ZipFile(source) as archive:
+                if archive.comment != COMMENT:
+                    raise click.ClickException(f"{source} is not a backup that this facebench can read.")
+                # SQLite would apply the log of an earlier database to this one.
+                (folder / f"{DATABASE}-wal").unlink(missing_ok=True)
+                # The database is the last, so a restore that broke off can be run again.
+                for name in archive.namelist():
+                    path = (folder / name).resolve()
+                    if not path.is_relative_to(folder):
+                        raise BadZipFile
+                    make_folder(path.parent)
+                    with archive.open(name) as packed, atomic_write(path) as file:
+                        shutil.copyfileobj(packed, file)
+        except (BadZipFile, EOFError, zlib.error):
+            raise click.ClickException(f"{source} is damaged, or is not a backup.") from None
+
+
+@contextmanager
+def _own_home(verb: str) -> Iterator[Path]:
+    for name in ("FACEBENCH_DATABASE_URL", "FACEBENCH_STORAGE_URL"):
+        if os.environ.get(name):
+            raise click.ClickException(
+                f"{name} is set, so the home is not the whole server. Use that service's own tools to {verb}."
+            )
+    try:
+        yield home()
+    except (OSError, sqlite3.Error) as error:
+        raise click.ClickException(f"Cannot {verb}: {getattr(error, 'strerror', error)}.") from None
+
+
+def _has_database(folder: Path) -> bool:
+    return (folder / DATABASE).is_file() and (folder / DATABASE).stat().st_size > 0
+
+
+def _add_new_files(archive: ZipFile, folder: Path) -> None:
+    added = set(archive.namelist())
+    for path in [folder / SECRET_KEY, *(folder / FILES).rglob("*")]:
+        name = path.relative_to(folder).as_posix()
+        if name not in added and not path.name.startswith(PREFIX) and path.is_file():
+            with suppress(FileNotFoundError):
+                archive.write(path, name)

@@ -1,1 +1,0 @@
-"""Measuring: submissions, jobs, results and what may be shown of them."""

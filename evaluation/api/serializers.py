@@ -1,0 +1,164 @@
+"""What the REST API takes and gives: results, submissions, protocols and datasets."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from benchmark.api.conventions import Plain
+from benchmark.models import Dataset, Protocol
+from evaluation.models import Split, Status, Submission
+from evaluation.submissions.submitting import upload_limit
+from facebench.scoring.registry import task_of
+
+
+def interval(**options: bool) -> serializers.ListField:
+    return serializers.ListField(child=serializers.FloatField(), min_length=2, max_length=2, **options)  # type: ignore[arg-type]
+
+
+class MetricValueSerializer(Plain):
+    value = serializers.FloatField(allow_null=True, help_text="Rates are fractions.")
+    reason = serializers.CharField(required=False, help_text="Why the value is null.")
+    se = serializers.FloatField(required=False, help_text="The standard error over folds.")
+    ci = interval(required=False)
+    weak = serializers.BooleanField(required=False)
+
+
+class Measured(Plain):
+    trials = serializers.IntegerField()
+    metrics = serializers.DictField(child=MetricValueSerializer())
+
+
+class FoldSerializer(Measured):
+    fold = serializers.IntegerField()
+
+
+class SliceSerializer(Measured):
+    by = serializers.CharField()
+    value = serializers.CharField()
+    counts = serializers.DictField(child=serializers.IntegerField())
+
+
+class ResultSerializer(Measured):
+    task = serializers.CharField()
+    failures = serializers.IntegerField()
+    complete = serializers.BooleanField(help_text="False where the file covers only some folds.")
+    notes = serializers.ListField(child=serializers.CharField())
+    folds = FoldSerializer(many=True)
+    slices = SliceSerializer(many=True)
+    series = serializers.DictField(help_text="The tables behind the plots.")
+
+
+class ProblemSerializer(Plain):
+    line = serializers.IntegerField(allow_null=True)
+    file = serializers.CharField(allow_null=True)
+    message = serializers.CharField()
+
+
+class SummarySerializer(Plain):
+    id = serializers.UUIDField()
+    dataset = serializers.CharField(source="protocol.dataset.slug")
+    protocol = serializers.CharField(source="protocol.slug")
+    name = serializers.CharField()
+    team = serializers.CharField()
+    status = serializers.ChoiceField(Status.values)
+    created_at = serializers.DateTimeField()
+    check_only = serializers.BooleanField()
+    private = serializers.BooleanField()
+    withdrawn = serializers.BooleanField()
+
+
+class SubmissionSerializer(SummarySerializer):
+    url = serializers.CharField(help_text="Its page.")
+    problems = ProblemSerializer(many=True)
+    notes = serializers.ListField(child=serializers.CharField())
+    result = ResultSerializer(allow_null=True, help_text="Null until it is scored, and for a check.")
+    split = serializers.ChoiceField(Split.values, help_text="The trials that the result covers.")
+    decimals = serializers.IntegerField(allow_null=True, help_text="Set where the values are rounded.")
+    rank = serializers.IntegerField(allow_null=True)
+    unranked = serializers.CharField(allow_null=True, help_text="Why it has no rank.")
+    final = serializers.BooleanField(allow_null=True, help_text="For its own team alone.")
+
+
+class CheckSerializer(serializers.ModelSerializer[Submission]):
+    file = serializers.FileField(allow_empty_file=True)
+
+    class Meta:
+        model = Submission
+        fields: tuple[str, ...] = ("file", "polarity", "column")
+
+
+class UploadSerializer(CheckSerializer):
+    class Meta(CheckSerializer.Meta):
+        fields = (*CheckSerializer.Meta.fields, "name", "private", "setting", "paper_url", "code_url")
+
+
+class ChangeSerializer(serializers.ModelSerializer[Submission]):
+    class Meta:
+        model = Submission
+        fields = ("name", "private", "final", "paper_url", "code_url")
+
+
+class MetricSerializer(Plain):
+    key = serializers.CharField()
+    title = serializers.CharField()
+    convention = serializers.CharField()
+    higher_is_better = serializers.BooleanField()
+
+
+class QuotaSerializer(Plain):
+    daily_limit = serializers.IntegerField()
+    total_limit = serializers.IntegerField()
+
+
+class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
+    task = serializers.CharField(source="truth.brief.task")
+    trials = serializers.IntegerField(source="truth.trials")
+    sealed = serializers.BooleanField()
+    primary = serializers.CharField(source="truth.primary")
+    expected_file = serializers.CharField(source="truth.expected_file")
+    metrics = serializers.SerializerMethodField()
+    quota = serializers.SerializerMethodField()
+    upload_bytes = serializers.SerializerMethodField()
+    materials = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Protocol
+        fields = (
+            *(
+                "slug",
+                "title",
+                "description",
+                "own",
+                "task",
+                "trials",
+                "primary",
+                "metrics",
+                "sealed",
+                "quota",
+            ),
+            *("opens_at", "closes_at", "revealed_at", "training_settings", "expected_file", "upload_bytes"),
+            "materials",
+        )
+
+    @extend_schema_field(MetricSerializer(many=True))
+    def get_metrics(self, protocol: Protocol) -> Any:
+        return MetricSerializer(task_of(protocol.truth.brief).metrics, many=True).data
+
+    @extend_schema_field(QuotaSerializer(allow_null=True))
+    def get_quota(self, protocol: Protocol) -> Any:
+        return QuotaSerializer(protocol).data if protocol.sealed else None
+
+    def get_upload_bytes(self, protocol: Protocol) -> int:
+        return upload_limit(protocol)
+
+    def get_materials(self, protocol: Protocol) -> list[str]:
+        return list(protocol.materials)
+
+
+class DatasetSerializer(serializers.ModelSerializer[Dataset]):
+    protocols = ProtocolSerializer(many=True)
+
+    class Meta:
+        model = Dataset
+        fields = ("slug", "kind", "title", "description", "citation", "terms", "needs_approval", "protocols")

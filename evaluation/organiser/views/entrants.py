@@ -1,0 +1,120 @@
+"""The organiser's pages for entrants, teams and their submissions."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from benchmark.accounts.models import SignedInRequest
+from benchmark.errors.refusals import Refused
+from benchmark.forms import cleaned
+from benchmark.models import Dataset
+from evaluation.models import Submission
+from evaluation.organiser import actions, archive
+from evaluation.organiser.access import organiser_view
+from evaluation.organiser.forms import ReasonForm, RosterForm, TeamForm, on_disk
+from evaluation.organiser.roster import enrol, read_roster
+from evaluation.organiser.views.datasets import form_page
+from evaluation.results.disclosure import primary_values
+from evaluation.submissions.answers import shown_splits
+from facebench.tables.problems import Rejected
+from facebench.tables.spreadsheet import csv_text
+
+
+def _csv(text: str, name: str) -> HttpResponse:
+    disposition = content_disposition_header(True, name)
+    return HttpResponse(text, "text/csv; charset=utf-8", headers={"Content-Disposition": disposition})
+
+
+@organiser_view
+def entrants(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
+    found = dataset.entrants.select_related("user", "team").order_by("approved", "team__name", "id")
+    page = Paginator(found, 100).get_page(request.GET.get("page"))
+    return render(request, "organiser/entrants.html", {"dataset": dataset, "page": page})
+
+
+@organiser_view
+@require_POST
+def rule_on_entrant(request: SignedInRequest, dataset: Dataset, entrant: int) -> HttpResponse:
+    found = get_object_or_404(dataset.entrants, id=entrant)
+    if "password" in request.POST:
+        context = {
+            "dataset": dataset,
+            "entrant": found,
+            "password": actions.reset_password(found, request.user),
+        }
+        return render(request, "organiser/password.html", context)
+    actions.approve(found, request.user, approved="approve" in request.POST)
+    return redirect("organise-entrants", dataset.slug)
+
+
+@organiser_view
+def rule_on_team(request: SignedInRequest, dataset: Dataset, team: int) -> HttpResponse:
+    found = get_object_or_404(dataset.teams, id=team)
+    form = TeamForm(request.POST or None, instance=found)
+    if form.is_valid():
+        actions.rule_on_team(found, request.user)
+        messages.success(request, "Saved.")
+        return redirect("organise-entrants", dataset.slug)
+    return form_page(request, dataset, form, f"Team {found}")
+
+
+@organiser_view
+def roster(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
+    form = RosterForm(request.POST or None, request.FILES or None)
+    if form.is_valid():
+        try:
+            with on_disk([form.cleaned_data["roster"]]) as (path,):
+                names = read_roster(path)
+        except Rejected as rejected:
+            form.add_error("roster", str(rejected))
+        else:
+            rows = [
+                (
+                    person.username,
+                    person.password,
+                    "new" if person.password else "existing: check that it is theirs",
+                )
+                for person in enrol(dataset, names, request.user)
+            ]
+            return _csv(csv_text([("username", "password", "account"), *rows]), f"{dataset.slug}-logins.csv")
+    intro = "Everyone on it is entered and approved. You get the new accounts' passwords as a download, once."
+    return form_page(request, dataset, form, "Enter a roster", intro)
+
+
+@organiser_view
+def people(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
+    dataset.log(request.user, "Exported the results per person")
+    return _csv(csv_text(archive.people(dataset, request.user)), f"{dataset.slug}-people.csv")
+
+
+@organiser_view
+def results(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpResponse:
+    found = get_object_or_404(dataset.protocols, slug=protocol)
+    submissions = found.submissions.filter(check_only=False).select_related("team").order_by("-created_at")
+    page = Paginator(submissions, 100).get_page(request.GET.get("page"))
+    splits = shown_splits(found)
+    columns = [primary_values(list(page), split, organiser=request.user) for split in splits]
+    context = {
+        "dataset": dataset,
+        "protocol": found,
+        "page": page,
+        "splits": splits,
+        "rows": zip(page, zip(*columns, strict=True), strict=True),
+    }
+    return render(request, "organiser/results.html", context)
+
+
+@organiser_view
+@require_POST
+def hide(request: SignedInRequest, dataset: Dataset, id: UUID) -> HttpResponse:
+    submission = get_object_or_404(Submission, protocol__dataset=dataset, id=id)
+    reason = cleaned(ReasonForm(request.POST))["reason"]
+    if not reason and "restore" not in request.POST:
+        raise Refused("Give the reason. The team will see it.", status=400)
+    actions.hide(submission, request.user, reason)
+    return redirect("organise-results", *submission.protocol.slugs)

@@ -1,0 +1,1 @@
+"""Which results stand on a board, and what may be shown of them."""

@@ -1,0 +1,65 @@
+"""Reads a stored upload against its protocol's trials."""
+
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+
+from benchmark.models import Protocol, TruthVersion
+from benchmark.storage.files import local_path
+from evaluation.models import Submission
+from evaluation.submissions.answers import store_answers
+from facebench.datasets.truth import Trials
+from facebench.predictions.format import Options, Predictions
+from facebench.scoring.correction import earlier_rows
+from facebench.scoring.files import check_file, read_file
+from facebench.tables.problems import Rejected
+
+CORRECTED = "The file answers an earlier list. Trials that the organiser has since removed were ignored."
+
+
+def read_upload(submission: Submission) -> None:
+    """Stores the answers and fills in the unsaved fields that come from the file. Raises Rejected."""
+    try:
+        predictions = _read(submission, submission.truth)
+        submission.notes = list(predictions.notes)
+    except Rejected as rejected:
+        submission.truth, predictions = _read_as_earlier(submission, rejected)
+        submission.notes = [CORRECTED, *predictions.notes]
+    if not submission.check_only:
+        submission.values_file = store_answers(submission, predictions.values)
+        # Over the whole file: a count over the scored rows would tell which those are.
+        failed = (predictions.values == -np.inf).reshape(len(predictions.values), -1).all(axis=1)
+        submission.failures = int(np.count_nonzero(failed))
+
+
+def _read_as_earlier(submission: Submission, rejected: Rejected) -> tuple[TruthVersion, Predictions]:
+    """Participants keep the list that they were given, also after a correction has shortened it."""
+    current = version = submission.truth
+    while version.replaces:
+        later, version = version, version.replaces
+        if version.trials > later.trials:
+            with suppress(Rejected):
+                earlier_rows(current.load(), version.load())
+                return version, _read(submission, version)
+    raise rejected
+
+
+def _trials(version: TruthVersion) -> Trials:
+    return version.load().trials(sealed=version.sealed)
+
+
+def _read(submission: Submission, version: TruthVersion) -> Predictions:
+    others = Protocol.objects.filter(dataset=submission.protocol.dataset_id, truth__sealed=False)
+    siblings = {
+        other.slug: partial(_trials, other.truth)
+        for other in others.exclude(id=submission.protocol_id).select_related("truth")
+    }
+    options = Options(submission.column or None, submission.polarity or None)  # type: ignore[arg-type]
+    name = submission.file_name
+    with local_path(submission.file) as path:
+        if submission.check_only:
+            return check_file(path, _trials(version), name=name, options=options, siblings=siblings)
+        return read_file(
+            path, version.load(), sealed=version.sealed, name=name, options=options, siblings=siblings
+        )

@@ -1,0 +1,1 @@
+"""Importing a dataset's truth, and correcting it."""

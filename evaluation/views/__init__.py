@@ -1,0 +1,1 @@
+"""The pages on which entrants upload and manage their submissions."""

@@ -1,0 +1,66 @@
+"""A user's own submissions."""
+
+from uuid import UUID
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.files.storage import default_storage
+from django.core.paginator import Paginator
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from benchmark.accounts.models import SignedInRequest
+from benchmark.errors.refusals import Refused
+from evaluation.forms import ChangeForm
+from evaluation.models import Submission
+from evaluation.results.disclosure import primary_values
+from evaluation.results.standings import change_own
+
+
+def _own(request: SignedInRequest, id: UUID) -> Submission:
+    return get_object_or_404(Submission.objects.history_of(request.user), id=id)
+
+
+@login_required
+def history(request: SignedInRequest) -> HttpResponse:
+    page = Paginator(Submission.objects.history_of(request.user), 50).get_page(request.GET.get("page"))
+    return render(request, "evaluation/mine.html", {"page": page, "rows": primary_values(list(page))})
+
+
+@login_required
+def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
+    form = ChangeForm(request.POST or None, instance=_own(request, id))
+    if form.is_valid():
+        change_own(form.instance, **form.cleaned_data)
+        messages.success(request, "Saved.")
+        return redirect(form.instance)
+    return render(request, "evaluation/edit.html", {"form": form, "submission": form.instance})
+
+
+@login_required
+@require_POST
+def withdraw(request: SignedInRequest, id: UUID) -> HttpResponse:
+    change_own(_own(request, id), withdrawn=True)
+    messages.success(request, "Withdrawn.")
+    return redirect("mine")
+
+
+@login_required
+@require_POST
+def pick(request: SignedInRequest, id: UUID) -> HttpResponse:
+    change_own(_own(request, id), final="final" in request.POST)
+    return redirect("mine")
+
+
+@login_required
+def download(request: SignedInRequest, id: UUID) -> FileResponse:
+    submission = _own(request, id)
+    if not submission.file:
+        raise Refused("This file was deleted with its uploader's account.", status=410)
+    return FileResponse(
+        default_storage.open(submission.file),
+        as_attachment=True,
+        filename=submission.file_name,
+        content_type="application/octet-stream",
+    )

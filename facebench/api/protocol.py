@@ -1,0 +1,113 @@
+"""Loads a protocol from its dataset's own lists, and scores answers on it."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property, partial
+from itertools import chain
+from pathlib import Path
+
+from facebench.api.files import as_file
+from facebench.api.forks import require_own_threads
+from facebench.api.results import LocalComparison, LocalResult
+from facebench.api.rows import Rows
+from facebench.datasets.registry import read_dataset
+from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
+from facebench.predictions.format import Options, Polarity
+from facebench.scoring.files import read_file, result_of
+from facebench.scoring.registry import task_of
+from facebench.tables.problems import Problem, Rejected, quoted
+
+PathName = str | os.PathLike[str]
+
+
+class UnknownProtocol(Rejected):
+    """The files are sound, but the call does not name one of their protocols."""
+
+
+class Protocol:
+    """One way to test on a dataset. `load` makes it."""
+
+    def __init__(self, dataset: DatasetSpec, spec: ProtocolSpec) -> None:
+        self.dataset, self.spec = dataset, spec
+        # The rows of trials.csv.
+        self.trials = Rows(spec.truth.trials(sealed=False).table)
+
+    def __repr__(self) -> str:
+        return f"<{self.dataset.title}, {self.spec.title}: {len(self.trials):,} trials>"
+
+    @cached_property
+    def images(self) -> list[str]:
+        """Each image once: the trials' in the order in which they first appear, and then the gallery's."""
+        columns = [name for name in self.trials.columns if name.startswith("image")] or ["id"]
+        tried = chain.from_iterable(zip(*(self.trials[name] for name in columns), strict=True))
+        gallery = (image for image, _ in self.spec.truth.brief.gallery)
+        return list(map(str, dict.fromkeys(chain(tried, gallery))))
+
+    def score(
+        self,
+        answers: object,
+        *,
+        polarity: Polarity | None = None,
+        column: str | None = None,
+        intervals: bool = True,
+    ) -> LocalResult:
+        """Scores one answer for each trial, or raises Rejected with the cause.
+
+        `answers` is an array, tensor or list in the order of `trials`, a dict by id, a pandas or polars data
+        frame, or a file's path. `polarity` says whether scores are similarities or distances, and `column`
+        which of a table's columns holds them.
+        """
+        require_own_threads()
+        truth, file = self.spec.truth, as_file(answers)
+        others = (other for other in self.dataset.protocols if other is not self.spec)
+        predictions = read_file(
+            file,
+            truth,
+            sealed=False,
+            name=file.name if isinstance(file, Path) else "",
+            options=Options(column, polarity),
+            siblings={other.slug: partial(other.truth.trials, sealed=False) for other in others},
+        )
+        # An array may be a view of the caller's buffer, which the next epoch overwrites.
+        kept = predictions.values if isinstance(file, Path) else predictions.values.copy()
+        return LocalResult(
+            **vars(result_of(predictions, truth, intervals=intervals)), answers=kept, truth=truth
+        )
+
+
+def load(
+    kind: str,
+    path: PathName | Iterable[PathName],
+    *more: PathName,
+    protocol: str | None = None,
+    task: str | None = None,
+    scale: tuple[float, float] | None = None,
+) -> Protocol:
+    """A protocol from files, folders or zips as the dataset's authors ship them. By default, its first.
+
+    `task` and `scale` are for the kind `table`.
+    """
+    require_own_threads()
+    given = [path] if isinstance(path, str | os.PathLike) else path
+    paths = [Path(each).expanduser() for each in (*given, *more)]
+    dataset = read_dataset(kind, paths, ImportOptions(task, scale, wanted=(protocol,) if protocol else ()))
+    found = {spec.slug: spec for spec in dataset.protocols}
+    wanted = protocol or dataset.default
+    if wanted not in found:
+        cause = (
+            f"These files hold no protocol {quoted(wanted)}." if wanted else "Name a protocol (--protocol)."
+        )
+        raise UnknownProtocol(Problem(f"{cause} They hold {', '.join(found)}."))
+    return Protocol(dataset, found[wanted])
+
+
+def compare(a: LocalResult, b: LocalResult) -> LocalComparison:
+    """A minus B on the same trials: each metric's `difference`, with its `ci` and its two-sided `p`."""
+    require_own_threads()
+    if not (isinstance(a, LocalResult) and isinstance(b, LocalResult)):
+        raise Rejected(Problem("Compare two results that `score` gave."))
+    if a.truth is not b.truth and a.truth.digest != b.truth.digest:
+        raise Rejected(
+            Problem("The results are of different protocols. A paired test needs the same trials.")
+        )
+    return LocalComparison(**vars(task_of(a.truth.brief).compare(a.answers, b.answers, a.truth)), a=a, b=b)

@@ -1,0 +1,122 @@
+import hashlib
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from facebench.cli.arguments import (
+    EXISTING_FILE,
+    KINDS_EPILOG,
+    file_options,
+    load_protocol,
+    polarity,
+    protocol_arguments,
+)
+from facebench.cli.terminal import print_notes
+from facebench.tables.problems import Rejected
+
+if TYPE_CHECKING:
+    from facebench.api.protocol import Protocol
+    from facebench.api.results import LocalResult
+
+
+@click.command(epilog=KINDS_EPILOG)
+@protocol_arguments
+@click.argument("files", nargs=-1, required=True, type=EXISTING_FILE, metavar="FILE...")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Where to write.",
+)
+@click.option(
+    "--name",
+    "names",
+    multiple=True,
+    metavar="METHOD",
+    help="Once per file, in their order. Default: the file's name.",
+)
+@click.option("--primary", metavar="METRIC", help="The metric to lead with. Default: the one that ranks.")
+@file_options
+def command(
+    files: tuple[Path, ...],
+    out: Path,
+    names: tuple[str, ...],
+    primary: str | None,
+    distance: bool,
+    similarity: bool,
+    column: str | None,
+    as_json: bool,
+    **source: Any,
+) -> None:
+    """Write tables, plots and a methods paragraph for a paper, with no server.
+
+    Several files stand side by side, and the first is tested against each of the others.
+
+    \b
+    Example:
+      facebench report lfw pairs.txt new.csv old.csv --name Ours --name Baseline --out paper
+    """
+    from facebench.api.protocol import compare
+    from facebench.cli.bundle_folder import write_bundle
+    from facebench.exports.bundle import bundle
+    from facebench.exports.context import Context
+    from facebench.plots.plot import Entry
+    from facebench.scoring.registry import task_of
+
+    names = _names(names, files)
+    stated = polarity(distance=distance, similarity=similarity)
+    protocol = load_protocol(**source)
+    truth = protocol.spec.truth
+    task = task_of(truth.brief)
+    rankable = task.rankable(truth) or [task.metrics[0].key]
+    if primary and primary not in rankable:
+        raise click.UsageError(f"--primary must be one of {', '.join(rankable)}.")
+    results = _score_all(protocol, files, polarity=stated, column=column)
+    entries = list(map(Entry, names, results, map(_digest, files)))
+    context = Context(
+        dataset=protocol.dataset.title,
+        protocol=protocol.spec.title,
+        primary=primary or rankable[0],
+        bibtex=protocol.dataset.bibtex,
+        own=protocol.spec.own,
+        truth_digest=truth.digest,
+    )
+    written = bundle(context, entries, [compare(results[0], other) for other in results[1:]])
+    write_bundle(written, out)
+    if as_json:
+        click.echo(json.dumps({"folder": str(out), "files": sorted(written)}))
+    else:
+        print_notes(f"{entry.name}: {note}" for entry in entries for note in entry.result.notes)
+        click.echo(f"Wrote {len(written)} files to {out}. Start with main.tex, which shows them all.")
+
+
+def _names(given: tuple[str, ...], files: tuple[Path, ...]) -> tuple[str, ...]:
+    if given and len(given) != len(files):
+        raise click.UsageError(f"Give --name once for each file ({len(files)}), or not at all.")
+    names = given or tuple(file.stem for file in files)
+    if len(set(names)) < len(names) or not all(map(str.strip, names)):
+        raise click.UsageError("Each file needs a name of its own. Give --name once for each.")
+    # A name that is not UTF-8 could be written to no file.
+    return tuple(map(click.format_filename, names))
+
+
+def _score_all(protocol: "Protocol", files: tuple[Path, ...], **options: Any) -> list["LocalResult"]:
+    """Rejects with the problems of all files at once, each under its file's name."""
+    results, problems = [], []
+    for file in files:
+        try:
+            results.append(protocol.score(file, **options))
+        except Rejected as rejected:
+            problems += [replace(problem, file=str(file)) for problem in rejected.problems]
+    if problems:
+        raise Rejected(*problems)
+    return results
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

@@ -1,0 +1,167 @@
+"""An organiser's table as one protocol: a regression, a classification or a verification."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from facebench.datasets.cells import reject_cells, require_columns
+from facebench.datasets.columns import naturally, slice_column
+from facebench.datasets.registry import TABLE_TASKS
+from facebench.datasets.sources import Source, only_one
+from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
+from facebench.datasets.table import values
+from facebench.datasets.truth import SLICE_PREFIX, Brief, Truth
+from facebench.scoring.registry import TASKS
+from facebench.scoring.task import TableImport, Task
+from facebench.tables.problems import Problem, Rejected, listed
+from facebench.tables.table import Table, plain_name
+
+NAMES = ("id", "image", "image_a", "image_b")
+SUBJECTS = ("subject", "subject_a", "subject_b")
+COLUMNS = (*NAMES, *SUBJECTS, "label", "fold", "role", "split")
+TABLE_FILE = r".*\.(csv|tsv|txt|xlsx|parquet|jsonl?)(\.gz)?"
+# A number, or a range of numbers such as 3-4 or 10+.
+QUANTITY = r"-?[\d.]+(\s*[-\N{EN DASH}]\s*[\d.]+|\+)?"
+MOST_VALUES = 500
+
+
+def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
+    task, table_import = _task(options)
+    source = only_one(sources, TABLE_FILE, "a table (CSV, xlsx, Parquet or JSON)")
+    table = source.table()
+    notes = list(table.notes)
+    with source.blamed():
+        _check_header(table, notes)
+        rows = _rows(table, task, table_import.read_labels(table, options.scale))
+        truth, materials = _truth(rows, task, options.scale, notes)
+    protocol = ProtocolSpec("main", "Main", table_import.description, truth, materials=materials)
+    title = source.name.partition(".")[0]
+    return DatasetSpec(title, "", (protocol,), default="main", published=False, notes=tuple(notes))
+
+
+def _task(options: ImportOptions) -> tuple[Task, TableImport]:
+    task = TASKS.get(options.task or "")
+    if not task or not task.table_import:
+        raise Rejected(Problem(f"Give the table's task (--task): {' or '.join(TABLE_TASKS)}."))
+    if options.scale and not task.has_scale:
+        raise Rejected(Problem(f"A {task.name} has no scale. Leave out --scale."))
+    if options.scale and not -math.inf < options.scale[0] < options.scale[1] < math.inf:
+        raise Rejected(Problem("--scale takes the lowest rating and then the highest, such as 1 5."))
+    return task, task.table_import
+
+
+def _check_header(table: Table, notes: list[str]) -> None:
+    require_columns(table, ["id", "label"])
+    headings = [plain_name(heading) for heading in table.headings]
+    used = [name for name in headings if name in COLUMNS or name.startswith(SLICE_PREFIX)]
+    if twice := [name for name in used if used.count(name) > 1]:
+        raise Rejected(Problem(f"Two columns are named `{twice[0]}`. Remove or rename one."))
+    for stem in ("image", "subject"):
+        if sides := {f"{stem}_a", f"{stem}_b"} & set(used):
+            require_columns(table, [f"{stem}_a", f"{stem}_b"])
+        if sides and stem in used:
+            raise Rejected(Problem(f"Keep either `{stem}`, or `{stem}_a` and `{stem}_b`."))
+    if ignored := [table.heading(name) or name for name in table.frame.columns if name not in used]:
+        notes.append(f"Ignored the columns {listed(ignored)}. A slice's name begins with {SLICE_PREFIX}.")
+
+
+def _rows(table: Table, task: Task, labels: pl.Series) -> pl.DataFrame:
+    """All rows, training rows too, typed and checked."""
+    frame = table.frame
+    columns = {name: values.names(frame[name]) for name in NAMES if name in frame}
+    columns |= {name: values.subjects(frame[name]) for name in SUBJECTS if name in frame}
+    columns["label"] = labels
+    if "fold" in frame:
+        columns["fold"] = values.folds(table)
+    for name, meanings in {"role": values.ROLES, "split": values.SPLITS}.items():
+        if name in frame:
+            columns[name] = values.words(table, name, meanings)
+    train = columns["role"] == "train" if "role" in frame else pl.repeat(False, frame.height, eager=True)
+    for name, column in columns.items():
+        empty = column.is_null() & ~train if name in ("fold", "split") else column.is_null()
+        reject_cells(table, name, empty, "needs a value")
+    slices = {name: values.categories(frame[name]) for name in frame.columns if name.startswith(SLICE_PREFIX)}
+    rows = pl.DataFrame(columns | slices)
+    _check_rows(table, rows, task, train)
+    return rows
+
+
+def _may_repeat(ids: pl.Series) -> bool:
+    """Among millions of ids, sorting rules out a repeat far sooner than a search for one."""
+    keys = ids.to_numpy() if ids.dtype.is_integer() and ids.is_sorted() else np.sort(ids.hash().to_numpy())
+    return bool((keys[1:] == keys[:-1]).any())
+
+
+def _check_rows(table: Table, rows: pl.DataFrame, task: Task, train: pl.Series) -> None:
+    if _may_repeat(rows["id"]):
+        reject_cells(table, "id", ~rows["id"].is_first_distinct(), "is an earlier row's id too")
+    if task.matches_pairs and "subject_a" in rows:
+        a, b = rows["subject_a"], rows["subject_b"]
+        same = a == b if a.dtype == b.dtype else a.cast(pl.String) == b.cast(pl.String)
+        reject_cells(table, "label", same != rows["label"], "disagrees with the row's two subjects")
+    if not task.matches_pairs and "image" in rows:
+        handed_out = rows["image"].is_in(rows["image"].filter(train).implode())
+        reject_cells(
+            table, "image", handed_out & ~train, "is a training row's image, whose label is handed out"
+        )
+
+
+def _truth(
+    rows: pl.DataFrame, task: Task, scale: tuple[float, float] | None, notes: list[str]
+) -> tuple[Truth, dict[str, pl.DataFrame]]:
+    train, test = rows.clear(), rows
+    if "role" in rows:
+        train, test = (rows.filter(pl.col("role") == role) for role in ("train", "test"))
+    if not test.height or test["label"].min() == test["label"].max():
+        raise Rejected(Problem("The test rows need two different labels or more, or nothing can be scored."))
+    classes = tuple(_distinct(rows["label"])) if task.has_classes else ()
+    ordered = bool(classes) and all(re.fullmatch(QUANTITY, name) for name in classes)
+    brief = Brief(task.name, scale and (float(scale[0]), float(scale[1])), classes, ordered)
+    materials = {}
+    trials = test.drop("role", strict=False)
+    if train.height and task.matches_pairs:
+        trials = _with_training_pairs(rows)
+    elif train.height:
+        materials["train.csv"] = train.select(name for name in (*NAMES, "label") if name in train)
+    return Truth(brief, _sliced(trials, notes)), materials
+
+
+def _with_training_pairs(rows: pl.DataFrame) -> pl.DataFrame:
+    if "fold" in rows:
+        raise Rejected(
+            Problem(
+                "A threshold is fitted on the other folds or on the training rows. Drop `fold` or `role`."
+            )
+        )
+    return rows.with_columns(pl.col("split").fill_null("public")) if "split" in rows else rows
+
+
+def _sliced(trials: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    for name in [name for name in trials.columns if name.startswith(SLICE_PREFIX)]:
+        column = trials[name]
+        if column.null_count() == trials.height:
+            notes.append(f"Ignored `{name}`, which is empty.")
+            trials = trials.drop(name)
+        elif column.n_unique() == trials["label"].n_unique() == trials.n_unique([name, "label"]):
+            notes.append(f"Ignored `{name}`, which only repeats the label.")
+            trials = trials.drop(name)
+        else:
+            trials = trials.with_columns(
+                slice_column(name.removeprefix(SLICE_PREFIX), column, _distinct(column))
+            )
+    return trials
+
+
+def _distinct(column: pl.Series) -> list[str]:
+    distinct = column.drop_nulls().unique()
+    if len(distinct) > MOST_VALUES:
+        raise Rejected(
+            Problem(
+                f"`{column.name}` has {len(distinct):,} different values, and the limit is {MOST_VALUES}. "
+                "Group them, such as into ranges."
+            )
+        )
+    return naturally(distinct)

@@ -1,0 +1,1 @@
+"""Results as tables and paper bundles, for pages and for offline reports alike."""

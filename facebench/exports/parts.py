@@ -1,0 +1,76 @@
+"""The tables of folds, of slices and of paired differences: for pages, bundles and terminals alike."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from facebench.exports.sheet import Cell, PValue, Sheet, ValueCell, value_cells
+from facebench.plots.contents import slices_of, words
+from facebench.plots.plot import Entry
+from facebench.scoring.metric import Metric
+from facebench.scoring.result import Comparison, Difference, Fold, MetricValue, Slice
+
+
+class PartRow(NamedTuple):
+    """One method's fold or slice."""
+
+    label: str
+    method: str
+    part: Fold | Slice
+
+
+def fold_rows(entries: Sequence[Entry]) -> list[PartRow]:
+    folds = sorted(((fold, e.name) for e in entries for fold in e.result.folds), key=lambda row: row[0].fold)
+    return [PartRow(str(fold.fold), name, fold) for fold, name in folds]
+
+
+def slice_rows(entries: Sequence[Entry], by: str) -> list[PartRow]:
+    rows = [
+        PartRow(part.value, entry.name, part) for entry in entries for part in slices_of(entry.result, by)
+    ]
+    order = {label: place for place, label in enumerate(dict.fromkeys(row.label for row in rows))}
+    return sorted(rows, key=lambda row: order[row.label])
+
+
+def parts_sheet(
+    kind: str, rows: Sequence[PartRow], metrics: Sequence[Metric], *, methods: bool, counts: bool
+) -> Sheet:
+    """`kind` is `fold`, or what the slices are by. Each flag adds its columns."""
+    counted = [row.part.counts if counts and isinstance(row.part, Slice) else {} for row in rows]
+    # PostgreSQL does not keep the order of JSON keys.
+    names = sorted({name for each in counted for name in each}, key=lambda name: (name == "failures", name))
+    cells: list[list[Cell]] = [
+        [
+            label,
+            *([method] if methods else []),
+            part.trials,
+            *map(numbers.get, names),
+            # A slice of some folds holds other trials than the whole slice.
+            *value_cells(metrics, part.metrics, bold_group=f"{label} {part.trials}"),
+        ]
+        for (label, method, part), numbers in zip(rows, counted, strict=True)
+    ]
+    columns = [kind.capitalize(), *(["Method"] if methods else []), "Trials", *map(str.capitalize, names)]
+    return Sheet(f"Results by {kind}", [*columns, *metrics], cells)
+
+
+def difference_rows(comparison: Comparison, metrics: Iterable[Metric]) -> list[list[Cell]]:
+    """Metric, difference and p, for each of the metrics that has a difference."""
+    return [row for metric in metrics for row in _difference_row(metric, comparison.metrics.get(metric.key))]
+
+
+def slice_difference_rows(comparison: Comparison, metrics: Sequence[Metric]) -> list[list[Cell]]:
+    """Slice, trials, metric, difference and p."""
+    return [
+        [f"{words(part.by)}: {part.value}", part.trials, *row]
+        for part in comparison.slices
+        for row in difference_rows(Comparison(part.metrics), metrics)
+    ]
+
+
+def _difference_row(metric: Metric, difference: Difference | None) -> list[list[Cell]]:
+    if difference is None or difference.difference is None:
+        return []
+    gap = ValueCell(
+        metric, MetricValue(difference.difference, ci=difference.ci), bold_group=None, signed=True
+    )
+    return [[metric, gap, None if difference.p is None else PValue(difference.p)]]

@@ -1,0 +1,150 @@
+"""A table of values, before it has a format."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from facebench.scoring import display
+from facebench.scoring.metric import Metric
+from facebench.scoring.result import MetricValue, MetricValues
+
+
+@dataclass(frozen=True)
+class ValueCell:
+    """A cell that holds a value."""
+
+    metric: Metric
+    metric_value: MetricValue
+    decimals: int | None = None
+    # Among a column's cells with the same group, the best is bold. None for a value that is never bold.
+    bold_group: str | None = ""
+    signed: bool = False
+
+    @property
+    def number(self) -> str:
+        return display.number(self.metric, self.metric_value.value, self.decimals, signed=self.signed)
+
+    @property
+    def interval(self) -> str:
+        return display.interval(self.metric, self.metric_value.ci)
+
+
+@dataclass(frozen=True)
+class PValue:
+    value: float
+
+
+Cell = str | int | Metric | ValueCell | PValue | None
+
+
+def value_cells(
+    metrics: Iterable[Metric],
+    metric_values: MetricValues,
+    decimals: int | None = None,
+    *,
+    bold_group: str | None = "",
+) -> list[Cell]:
+    """One cell per metric, empty where there is no such value."""
+    return [
+        ValueCell(metric, metric_values[metric.key], decimals, bold_group)
+        if metric.key in metric_values
+        else None
+        for metric in metrics
+    ]
+
+
+def printed(cell: Cell) -> str:
+    match cell:
+        case ValueCell():
+            return cell.number
+        case Metric():
+            return display.heading(cell)
+        case PValue(value):
+            return "<0.001" if value < 0.001 else f"{value:.3f}"
+        case int():
+            return f"{cell:,}"
+        case _:
+            return cell or ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Sheet("LFW", ["Method", *metrics], [["Ours", *value_cells(metrics, result.metrics)]])"""
+
+    title: str
+    # A Metric heads its column by title for readers and by key for programs.
+    columns: Sequence[str | Metric]
+    rows: Sequence[Sequence[Cell]]
+    footnote: str = ""
+
+    def value_cells_in(self, column: int) -> dict[int, ValueCell]:
+        """By row."""
+        return {
+            place: cell for place, row in enumerate(self.rows) if isinstance(cell := row[column], ValueCell)
+        }
+
+    @property
+    def keys(self) -> list[str]:
+        return [column.key if isinstance(column, Metric) else column for column in self.columns]
+
+    @property
+    def headings(self) -> list[str]:
+        def heading(place: int, column: str | Metric) -> str:
+            if isinstance(column, Metric):
+                return display.heading(column)
+            rates = {cell.metric.rate for cell in self.value_cells_in(place).values()}
+            return f"{column} (%)" if rates == {True} else column
+
+        return [heading(place, column) for place, column in enumerate(self.columns)]
+
+    @property
+    def textual(self) -> list[bool]:
+        """For each column, whether it holds words, which align left."""
+        return [
+            not any(isinstance(row[place], int | ValueCell | PValue) for row in self.rows)
+            for place in range(len(self.columns))
+        ]
+
+    @property
+    def best(self) -> set[tuple[int, int]]:
+        """Row and column of each bold cell. Values that print alike are all bold; a group of one is not."""
+        winners = set()
+        for column in range(len(self.columns)):
+            bold_groups: dict[tuple[Metric, str], list[tuple[float, str, int]]] = defaultdict(list)
+            for row, cell in self.value_cells_in(column).items():
+                if (
+                    cell.bold_group is not None
+                    and cell.metric.compared
+                    and cell.metric_value.value is not None
+                ):
+                    bold_groups[cell.metric, cell.bold_group].append(
+                        (cell.metric_value.value, cell.number, row)
+                    )
+            for (metric, _), rivals in bold_groups.items():
+                _, top, _ = (max if metric.higher_is_better else min)(rivals)
+                winners |= {(row, column) for _, number, row in rivals if number == top and len(rivals) > 1}
+        return winners
+
+    @property
+    def legend(self) -> str:
+        """The footnote, after what the printed marks mean."""
+        metric_values = [
+            cell.metric_value for row in self.rows for cell in row if isinstance(cell, ValueCell)
+        ]
+        notes = [
+            any(metric_value.ci for metric_value in metric_values) and "Brackets give 95% intervals.",
+            self.best and "The best value is bold, whether or not it is significantly better.",
+            *(
+                f"{mark(metric_value)} {display.remark(metric_value)}"
+                for metric_value in metric_values
+                if metric_value.weak
+            ),
+            any(metric_value.value is None for metric_value in metric_values)
+            and "A dash is a value that cannot be computed.",
+            self.footnote,
+        ]
+        return " ".join(dict.fromkeys(note for note in notes if isinstance(note, str) and note))
+
+
+def mark(metric_value: MetricValue) -> str:
+    return "\N{DAGGER}" if metric_value.weak else ""

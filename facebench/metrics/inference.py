@@ -1,0 +1,99 @@
+"""95% intervals and p-values from standard errors, by Student's t with one degree fewer than units."""
+
+import math
+from functools import lru_cache
+from statistics import NormalDist
+
+import numpy as np
+import numpy.typing as npt
+
+from facebench.metrics.estimate import Floats
+from facebench.metrics.sampling_error import SamplingError
+
+ALPHA = 0.05
+# Values this close, relative to their size, differ by rounding alone.
+_ROUNDING = 1e-12
+# Fisher's series for the quantile in powers of 1 / degrees (Abramowitz and Stegun, 26.7.5). With this many
+# degrees it is right to 1e-10, and spares the import of scipy, which takes longer than scoring LFW.
+_MANY_DEGREES = 100
+_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+_FISHER_TERMS = (
+    _Z,
+    (_Z**3 + _Z) / 4,
+    (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
+    (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
+    (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
+)
+
+Interval = tuple[float, float]
+
+
+@lru_cache(maxsize=1024)
+def _quantile(units: int) -> float:
+    degrees = units - 1
+    if degrees < _MANY_DEGREES:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(degrees, 1 - ALPHA / 2))
+    return sum(term / degrees**power for power, term in enumerate(_FISHER_TERMS))
+
+
+def finite(ci: Interval) -> Interval | None:
+    return ci if all(map(math.isfinite, ci)) else None
+
+
+def rate_interval(value: float, sampling_error: SamplingError) -> Interval:
+    """Wilson's interval on the effective sample size; with no variation to go by, on the units."""
+    variance = sampling_error.standard_error() ** 2
+    size = value * (1 - value) / variance if 0 < value < 1 and variance else sampling_error.units
+    return _wilson(value, min(size, sampling_error.trials), sampling_error.units)
+
+
+def _wilson(value: float, size: float, units: int) -> Interval:
+    pull = _quantile(units) ** 2 / size
+    centre, reach = value + pull / 2, (pull * value * (1 - value) + pull**2 / 4) ** 0.5
+    low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+    return min(max(low, 0.0), value), max(min(high, 1.0), value)
+
+
+def interval(
+    value: float, sampling_error: SamplingError, low: float | None = None, high: float | None = None
+) -> Interval:
+    """On the logit scale between two bounds (Fisher's z for a correlation), on the log scale above one."""
+    reach = _quantile(sampling_error.units) * sampling_error.standard_error() * np.array([-1, 1])
+    if low is None or (high is None and value <= low):
+        ends = value + reach
+    elif high is None:
+        ends = low + (value - low) * np.exp(reach / (value - low))
+    else:
+        width = high - low
+        share = min(max((value - low) / width, 0), 1)
+        if 0 < share < 1 and reach[1]:
+            ends = low + width / (1 + (1 - share) / share * np.exp(-reach / (width * share * (1 - share))))
+        else:
+            ends = low + width * np.array(
+                _wilson(share, min(sampling_error.units, sampling_error.trials), sampling_error.units)
+            )
+    return min(float(ends[0]), value), max(float(ends[1]), value)
+
+
+def differences(a: npt.ArrayLike, b: npt.ArrayLike) -> Floats:
+    gaps = np.subtract(a, b)
+    return np.where(np.abs(gaps) <= _ROUNDING * np.maximum(np.abs(a), np.abs(b)), 0.0, gaps)
+
+
+def p_values(gaps: npt.ArrayLike, errors: npt.ArrayLike, units: npt.ArrayLike) -> Floats:
+    """Two-sided. Where every unit shows the same gap there is no variance, and the sign test stands in."""
+    from scipy.special import stdtr
+
+    gaps, errors, degrees = np.abs(gaps), np.asarray(errors), np.subtract(units, 1)
+    steady = errors <= _ROUNDING * gaps
+    student = 2 * stdtr(np.maximum(degrees, 1), -gaps / np.where(steady, np.inf, errors))
+    return np.where((gaps == 0) | (degrees < 1), 1.0, np.where(steady, 0.5**degrees, student))
+
+
+def holm(p: Floats) -> Floats:
+    order = np.argsort(p)
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(adjusted, 1)

@@ -1,0 +1,1 @@
+"""Results as plots, for pages and for offline reports alike."""

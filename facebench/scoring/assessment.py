@@ -1,0 +1,101 @@
+"""From a scorer's statistics to a result with intervals, in the same way for every task."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from facebench.datasets.truth import Truth
+from facebench.metrics.estimate import Undefined
+from facebench.metrics.hashing import BUCKETS
+from facebench.metrics.inference import finite, interval, rate_interval
+from facebench.metrics.sampling_error import Packed, SamplingError
+from facebench.predictions.format import Answers
+from facebench.scoring.metric import Metric
+from facebench.scoring.result import Fold, MetricValue, MetricValues, Result, Series, Slice
+from facebench.scoring.scorer import GroupStatistics, Scorer, Statistic, Statistics
+
+NO_TRIALS = "There are no trials to score."
+TOO_LARGE = "The numbers are too large to compute it."
+
+
+class Assessment(NamedTuple):
+    result: Result
+    # One rankable metric's sampling error, in at most 132 kB, for `ranks.rank_intervals`.
+    sampling_error: Callable[[str], Packed]
+
+
+@np.errstate(all="ignore")
+def assess(
+    scorer_class: type[Scorer], metrics: Sequence[Metric], answers: Answers, truth: Truth, *, intervals: bool
+) -> Assessment:
+    """Overflow is silent here, because every number is checked before it enters a result."""
+    layout, task = scorer_class.layout_of(truth), truth.brief.task
+    if not layout.whole:
+        undefined = {metric.key: MetricValue(None, NO_TRIALS) for metric in metrics}
+        return Assessment(Result(task, 0, undefined), partial(_packed, {}, 0))
+
+    def values(measured: GroupStatistics, intervals: bool = intervals) -> MetricValues:
+        return {
+            metric.key: _metric_value(metric, measured.statistics[metric.key], intervals=intervals)
+            for metric in metrics
+            if metric.key in measured.statistics
+        }
+
+    scorer = scorer_class(answers, truth)
+    overall = scorer.overall()
+    folds = tuple(
+        Fold(number, len(group), values(scorer.measure(group), intervals=False))
+        for number, group in layout.folds.items()
+    )
+    slices = []
+    for (by, value), group in layout.slices.items():
+        measured = scorer.measure(group)
+        slices.append(Slice(by, value, len(group), values(measured), measured.counts))
+    result = Result(
+        task,
+        len(layout.whole),
+        values(overall),
+        failures=overall.counts.get("failures", 0),
+        folds=folds,
+        slices=tuple(slices),
+        series=scorer.series() | _worst_series(slices, metrics[0]),
+    )
+    return Assessment(result, partial(_packed, overall.statistics, result.trials))
+
+
+def _worst_series(slices: list[Slice], metric: Metric) -> dict[str, Series]:
+    worst = worst_slices(slices, metric)
+    table = {"by": [part.by for part in worst], "value": [part.value for part in worst]}
+    return {"worst_slices": table} if worst else {}
+
+
+def worst_slices(slices: Iterable[Slice], metric: Metric) -> list[Slice]:
+    """For each way of slicing, the slice where the metric is worst."""
+    valued: dict[str, list[tuple[float, Slice]]] = {}
+    for part in slices:
+        if (metric_value := part.metrics.get(metric.key)) and metric_value.value is not None:
+            valued.setdefault(part.by, []).append((metric_value.value, part))
+    worst = min if metric.higher_is_better else max
+    return [worst(parts, key=lambda entry: entry[0])[1] for parts in valued.values()]
+
+
+@np.errstate(all="ignore")
+def _packed(statistics: Statistics, trials: int, key: str) -> Packed:
+    statistic = statistics.get(key)
+    error = statistic.paired_sampling_error() if isinstance(statistic, Statistic) else SamplingError()
+    return error.packed(sketched=trials > BUCKETS)
+
+
+def _metric_value(metric: Metric, statistic: Statistic | Undefined, *, intervals: bool) -> MetricValue:
+    if isinstance(statistic, Undefined):
+        return MetricValue(None, statistic.reason)
+    value = statistic.value
+    if not math.isfinite(value):
+        return MetricValue(None, TOO_LARGE)
+    ci = None
+    if intervals and (error := statistic.sampling_error()).units:
+        ci = rate_interval(value, error) if metric.rate else interval(value, error, metric.low, metric.high)
+    return MetricValue(value, se=statistic.se, ci=ci and finite(ci), weak=statistic.weak)

@@ -1,0 +1,21 @@
+"""What is measured: a metric's name, convention and range."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str
+    title: str
+    # One sentence that names the convention used, fit for a paper's methods section.
+    convention: str
+    higher_is_better: bool = True
+    # Shown as a percentage on pages; JSON always holds fractions.
+    rate: bool = False
+    # A column of the board. The others appear on a submission's own page.
+    headline: bool = True
+    # The values that it can take, which its interval stays within; None for no bound.
+    low: float | None = 0
+    high: float | None = 1
+    # False for a value that describes a file, and has no paired test against another.
+    compared: bool = True

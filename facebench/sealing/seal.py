@@ -1,0 +1,118 @@
+"""Seals a dataset: gives it opaque names, shuffled rows, and a public and a private split."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from facebench.datasets.spec import DatasetSpec, ProtocolSpec
+from facebench.datasets.truth import Truth
+from facebench.scoring.registry import task_of
+from facebench.sealing.kit import Kit, csv
+from facebench.sealing.materials import blind_material, gallery_table, names_images, without
+from facebench.sealing.names import IMAGE_SUFFIX, Names, distinct, image_columns, subject_columns
+from facebench.sealing.remarks import split_remarks
+from facebench.sealing.scorable import unscorable
+from facebench.sealing.split import divide
+from facebench.sealing.trials import blind, numbered_by_row
+from facebench.tables.problems import Problem, Rejected
+
+
+@dataclass(frozen=True)
+class Sealed:
+    spec: DatasetSpec
+    # A zip for the organiser alone, from which `facebench release` writes the participants' package.
+    kit: bytes
+
+
+def seal(spec: DatasetSpec, *, key: bytes, keep_ids: bool, previous: Mapping[str, Truth]) -> Sealed:
+    """`previous` holds the current sealed truths by protocol when `spec` corrects them."""
+    notes = list(spec.notes)
+    protocols = _without_leaks(spec.protocols, notes)
+    tables = [
+        table for protocol in protocols for table in (protocol.truth.table, *protocol.materials.values())
+    ]
+    tables += [gallery_table(protocol.truth.brief) for protocol in protocols]
+    images = Names.keyed(_images(tables), key=key, letter="i", keep=keep_ids)
+    people = [table[name] for table in tables for name in subject_columns(table)]
+    people += [pl.Series(each.truth.brief.classes) for each in protocols if each.truth.brief.gallery]
+    subjects = Names.keyed(people, key=key, letter="s", keep=keep_ids)
+
+    truths = {}
+    for protocol in protocols:
+        slug, truth = protocol.slug, protocol.truth
+        if task_of(truth.brief).has_scale and truth.brief.scale is None:
+            cause = "A sealed regression needs its scale, or huge predictions would draw out the labels."
+            raise Rejected(Problem(f"{cause} Give the lowest and highest rating, as in --scale 1 5."))
+        keep = keep_ids
+        # A published list has no ids: its reader numbers the lines, and their order tells the labels.
+        if keep and spec.published and image_columns(truth.table) != ["id"] and numbered_by_row(truth.table):
+            keep = False
+            notes.append(
+                f"{slug} keeps its image names but gets new trial ids: line numbers would tell labels."
+            )
+        truths[slug] = blind(truth, images, subjects, keep_ids=keep, previous=previous.get(slug))
+    truths = divide(truths, images, subjects)
+    for slug, truth in truths.items():
+        if lack := unscorable(truth):
+            remedy = "Each split is scored from its own rows: add trials, or set the `split` column."
+            raise Rejected(Problem(f"{slug}: {lack}. {remedy}"))
+    notes += split_remarks(truths, previous)
+
+    sealed = tuple(
+        replace(
+            protocol,
+            truth=truths[protocol.slug],
+            materials={
+                name: blind_material(rows, images, subjects) for name, rows in protocol.materials.items()
+            },
+            reported=(),
+        )
+        for protocol in protocols
+    )
+    default = spec.default if spec.default in truths else None
+    spec = replace(spec, protocols=sealed, default=default, facts={}, notes=tuple(notes))
+    return Sealed(spec, _kit(sealed, images).pack())
+
+
+def _without_leaks(protocols: Sequence[ProtocolSpec], notes: list[str]) -> list[ProtocolSpec]:
+    """Leaves out the protocols and the rows of materials that would give a trial's label away."""
+    verified = distinct(
+        _images(each.truth.table for each in protocols if task_of(each.truth.brief).matches_pairs)
+    )
+    tried = distinct(_images(each.truth.table for each in protocols))
+    kept = []
+    for protocol in protocols:
+        truth = protocol.truth
+        paired = not task_of(truth.brief).matches_pairs and "image_a" in truth.table
+        if paired and len(without(truth.table, verified)) < len(truth.table):
+            notes.append(f"{protocol.slug} was left out: its pairs would tell which images show one subject.")
+            continue
+        if len(without(gallery_table(truth.brief), tried)) < len(truth.brief.gallery):
+            cause = f"{protocol.slug}: A gallery image is also a trial, whose subject the gallery would tell."
+            raise Rejected(Problem(f"{cause} Keep galleries and trials apart."))
+        materials = {}
+        for name, rows in protocol.materials.items():
+            harmless = without(rows, tried) if names_images(rows) else rows.clear()
+            if withheld := len(rows) - len(harmless):
+                notes.append(
+                    f"{protocol.slug}: {withheld:,} of the {len(rows):,} rows of {name} are withheld, "
+                    "since they tell labels or subjects of trials."
+                )
+            if len(harmless):
+                materials[name] = harmless
+        kept.append(replace(protocol, materials=materials))
+    return kept
+
+
+def _images(tables: Iterable[pl.DataFrame]) -> Iterator[pl.Series]:
+    return (table[name] for table in tables for name in image_columns(table))
+
+
+def _kit(protocols: Sequence[ProtocolSpec], images: Names) -> Kit:
+    names = pl.DataFrame({"source": images.own, "issued": images.opaque + IMAGE_SUFFIX}).sort("source")
+    lists: dict[str, bytes] = {}
+    for protocol in protocols:
+        tables = {"trials.csv": protocol.truth.trials(sealed=True).table, **protocol.materials}
+        lists |= {f"{protocol.slug}/{name}": csv(table) for name, table in tables.items()}
+    return Kit(names.clear() if images.keep else names, lists)

@@ -1,0 +1,1 @@
+"""Seeded synthetic datasets and prediction files, for the demo and for tests."""

@@ -1,1 +1,0 @@
-"""Showing: boards, report cards, plots and exports."""

@@ -1,0 +1,1 @@
+"""The REST API for boards and comparisons."""

@@ -1,0 +1,77 @@
+"""Two submissions on the same trials."""
+
+from dataclasses import dataclass
+from http import HTTPStatus
+from uuid import UUID
+
+from django.http import QueryDict
+from django.shortcuts import get_object_or_404
+
+from benchmark.accounts.models import Viewer
+from benchmark.errors.refusals import Refused
+from benchmark.forms import cleaned
+from evaluation.models import Status, Submission
+from evaluation.results.disclosure import Disclosure, disclose
+from facebench.metrics.inference import ALPHA
+from facebench.plots.plot import Entry
+from facebench.scoring.display import number
+from facebench.scoring.result import Comparison
+from leaderboard.boards.caching import remember
+from leaderboard.forms import PairForm
+
+RIVALS = 50
+
+
+@dataclass(frozen=True)
+class Pair:
+    disclosure: Disclosure
+    a: Submission
+    b: Submission
+    entries: tuple[Entry, Entry]
+
+    def comparison(self) -> Comparison:
+        key = "comparison", self.disclosure.key, self.a.id, self.b.id
+        return remember(key, lambda: self.disclosure.comparison(self.a, self.b))
+
+    def verdict(self) -> str:
+        """One plain sentence, on the metric that ranks."""
+        metric = self.disclosure.primary
+        found = self.comparison().metrics.get(metric.key)
+        a, b = (entry.name for entry in self.entries)
+        if not found or found.difference is None or found.p is None:
+            return f"{a} and {b} cannot be tested on {metric.title}. {(found and found.reason) or ''}".strip()
+        gap = number(metric, abs(found.difference)) + (" points" if metric.rate else "")
+        p = "p < 0.001" if found.p < 0.001 else f"p = {found.p:.3f}"
+        if found.p >= ALPHA:
+            return f"These trials cannot tell {a} from {b}: {gap} in {metric.title} may be chance ({p})."
+        better, worse = (a, b) if (found.difference > 0) == metric.higher_is_better else (b, a)
+        return f"{better} is better than {worse} in {metric.title}, by {gap} ({p})."
+
+
+def find_pair(viewer: Viewer, parameters: QueryDict) -> Pair:
+    visible = Submission.objects.visible_to(viewer)
+    a, b = (get_object_or_404(visible, id=key) for key in cleaned(PairForm(parameters)).values())
+    if a.protocol_id != b.protocol_id:
+        raise Refused("Only submissions to one protocol can be compared.", status=HTTPStatus.BAD_REQUEST)
+    disclosure = disclose(a.protocol, parameters.get("split"))
+
+    def entry(submission: Submission, letter: str) -> Entry:
+        result = disclosure.result_of(submission)
+        if not result or not result.complete:
+            raise Refused("Both submissions need a result on all the trials.", status=HTTPStatus.BAD_REQUEST)
+        return Entry(submission.name + (f" ({letter})" if a.name == b.name else ""), result)
+
+    return Pair(disclosure, a, b, (entry(a, "A"), entry(b, "B")))
+
+
+def rivals_of(submission: Submission, disclosure: Disclosure, viewer: Viewer) -> list[tuple[UUID, str, str]]:
+    """Id, name and a remark for those to compare with: the board's first rows, then the viewer's own."""
+    if not disclosure.shows_metrics:
+        return []
+    top = disclosure.board().values_list("submission", "submission__name", "submission__team__name")
+    rivals = {row[0]: row for row in top[:RIVALS]}
+    if viewer.is_authenticated:
+        own = submission.protocol.submissions.history_of(viewer).filter(status=Status.SCORED, complete=True)
+        for key, name, sent in own.exclude(values_file="").values_list("id", "name", "created_at")[:RIVALS]:
+            rivals.setdefault(key, (key, name, f"yours, {sent:%d %b %H:%M} UTC"))
+    return [row for key, row in rivals.items() if key != submission.id]

@@ -1,0 +1,75 @@
+"""A dataset's methods against its protocols."""
+
+from dataclasses import dataclass
+
+from benchmark.models import Protocol
+from evaluation.models import StoredResult
+from evaluation.results.disclosure import Disclosure, disclose
+from facebench.exports.sheet import Cell, Sheet, ValueCell
+from facebench.scoring.result import Result
+
+TOP_ROWS = 25
+
+# A method is a team's name for it: (method, team).
+Method = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Column:
+    disclosure: Disclosure
+    results: dict[Method, StoredResult]
+
+    @property
+    def protocol(self) -> Protocol:
+        return self.disclosure.protocol
+
+    def value_cell(self, method: Method) -> ValueCell | None:
+        if method not in self.results:
+            return None
+        primary = self.disclosure.primary
+        return ValueCell(
+            primary,
+            self.disclosure.metric_values(self.results[method])[primary.key],
+            self.disclosure.decimals,
+        )
+
+    def detailed(self) -> dict[Method, Result]:
+        found = self.disclosure.stored().select_related("submission").defer("series", "sampling_error")
+        stored = found.in_bulk([row.id for row in self.results.values()])
+        return {
+            method: self.disclosure.result(stored[row.id], series=False)
+            for method, row in self.results.items()
+        }
+
+
+@dataclass(frozen=True)
+class Matrix:
+    # Those among the first rows of any board, by their mean place on the boards that they are on.
+    methods: list[Method]
+    columns: dict[str, Column]
+
+
+def matrix_of(protocols: list[Protocol]) -> Matrix:
+    disclosures = [disclose(protocol) for protocol in protocols]
+    places: dict[Method, list[int]] = {}
+    for disclosure in disclosures:
+        top = disclosure.board().values_list("submission__name", "submission__team__name")[:TOP_ROWS]
+        for place, method in enumerate(top):
+            places.setdefault(method, []).append(place)
+    columns = {}
+    for disclosure in disclosures:
+        found = disclosure.board().filter(submission__name__in={name for name, _ in places})
+        rows = found.select_related("submission__team").defer("details", "series", "sampling_error")
+        results = {(row.submission.name, row.submission.team.name): row for row in rows}
+        columns[disclosure.protocol.slug] = Column(disclosure, results)
+    return Matrix(sorted(places, key=lambda method: sum(places[method]) / len(places[method])), columns)
+
+
+def matrix_sheet(matrix: Matrix) -> Sheet:
+    columns = [column for column in matrix.columns.values() if column.results]
+    headings = [f"{column.protocol.slug} {column.disclosure.primary.title}" for column in columns]
+    rows: list[list[Cell]] = [
+        [*method, *(column.value_cell(method) for column in columns)] for method in matrix.methods
+    ]
+    footnote = f"Methods among the first {TOP_ROWS} of any board."
+    return Sheet("Methods by protocol", ["Method", "Team", *headings], rows, footnote)

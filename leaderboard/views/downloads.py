@@ -1,0 +1,90 @@
+"""Boards, a dataset's tables and paper bundles, as files."""
+
+import io
+import zipfile
+from dataclasses import replace
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse
+
+from benchmark.views import find_dataset, find_protocol
+from evaluation.results.disclosure import disclose
+from facebench.exports.bundle import bundle
+from facebench.exports.formats import FORMATS
+from facebench.exports.methods import VERSION
+from facebench.exports.names import slugs as file_names
+from facebench.exports.sheet import Cell, Sheet, value_cells
+from facebench.plots.plot import Entry
+from leaderboard.boards.board import board_of, parse_query, reported_on
+from leaderboard.boards.caching import remember
+from leaderboard.panels.registry import sheets_of
+from leaderboard.views.shortcuts import context_of, download, find_result, stamp
+
+
+def _sheet(sheet: Sheet | None, name: str, format: str) -> HttpResponse:
+    if sheet is None or format not in FORMATS:
+        raise Http404
+    if stamp():
+        sheet = replace(sheet, footnote=f"{sheet.footnote} {stamp()}.".strip())
+    return download(FORMATS[format].write(sheet), FORMATS[format].media_type, name + FORMATS[format].suffix)
+
+
+def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
+    """All the rows of the page at the same address, under its order, slice and filters."""
+    protocol = find_protocol(request.user, **slugs)
+    disclosure = disclose(protocol, request.GET.get("split"))
+    query = replace(parse_query(request.GET), page=None)
+    shown, reported = board_of(disclosure, query), reported_on(disclosure, query)
+    columns = shown.columns_with(reported)
+    settings = ["Setting"] if protocol.training_settings else []
+    rows: list[list[Cell]] = [
+        [
+            row.rank,
+            row.name,
+            row.team,
+            *(row.setting for _ in settings),
+            *value_cells(columns, row.metric_values, disclosure.decimals),
+        ]
+        for row in shown.rows
+    ]
+    rows += [
+        [
+            None,
+            row.name,
+            "reported in a paper",
+            *(None for _ in settings),
+            *value_cells(columns, row.metric_values, bold_group=None),
+        ]
+        for row in reported
+    ]
+    title = context_of(disclosure).title + (f", slice {query.slice}" if query.slice else "")
+    footnote = f"Ranked by {disclosure.primary.title}{' on all slices' if query.slice else ''}."
+    sheet = Sheet(title, ["Rank", "Method", "Team", *settings, *columns], rows, footnote)
+    return _sheet(sheet, "-".join(protocol.slugs), format)
+
+
+def panel(request: HttpRequest, dataset: str, name: str, format: str) -> HttpResponse:
+    found = find_dataset(request.user, dataset)
+    sheet = sheets_of(found, list(found.protocols.select_related("truth"))).get(name)
+    return _sheet(
+        sheet and replace(sheet, title=f"{found.title}. {sheet.title}."), f"{dataset}-{name}", format
+    )
+
+
+def paper_bundle(request: HttpRequest, id: UUID) -> HttpResponse:
+    submission, disclosure, result = find_result(request, id)
+    own = submission.is_owned_by(request.user)
+    context = context_of(disclosure)
+    entry = Entry(
+        submission.name, result, submission.file_digest if own or disclosure.shows_everything else None
+    )
+
+    def pack() -> bytes:
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+            for path, content in bundle(context, [entry]).items():
+                archive.writestr(path, content)
+        return packed.getvalue()
+
+    content = remember(("bundle", VERSION, context, entry), pack, cache="plots")
+    return download(content, "application/zip", f"{file_names([submission.name])[0]}.zip")

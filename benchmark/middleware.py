@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
+from benchmark.confirmation import Unconfirmed
 from benchmark.errors.refusals import answer, as_refusal, is_api, require_body_size
 
 
@@ -26,5 +27,7 @@ class RefusalMiddleware(MiddlewareMixin):
         return None
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if isinstance(exception, Unconfirmed):
+            return exception.page(request)
         refusal = as_refusal(exception)
         return answer(request, refusal) if refusal else None

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import weakref
 from contextlib import closing, contextmanager, suppress
 from itertools import cycle, islice
 from pathlib import Path
@@ -296,6 +297,8 @@ class Client(httpx.Client):
         # Loading the system's certificates, which plain HTTP has no use for, takes longer than a request.
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         super().__init__(base_url=url, headers=headers, timeout=120, trust_env=False, verify=verify)
+        # Left to the collector, its sockets would warn in the middle of some later test.
+        weakref.finalize(self, self._transport.close)
 
     @staticmethod
     def address(protocol):

@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import suppress
 from importlib import import_module
+from pkgutil import resolve_name
 
 from benchmark.config.startup import start
 from benchmark.storage.files import warm_up
@@ -25,7 +26,7 @@ def web(host: str, port: str, processes: str) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, OPEN_FILES), hard))
-    Server(
+    server = Server(
         "benchmark.config.wsgi:application",
         address=host,
         port=int(port),
@@ -35,7 +36,9 @@ def web(host: str, port: str, processes: str) -> None:
         respawn_failed_workers=True,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
-    ).serve()
+    )
+    # Granian's own loader would put the working folder on the path, where a user's `evaluation` may lie.
+    server.serve(target_loader=resolve_name)
 
 
 def worker(queue: str) -> None:

@@ -1,14 +1,9 @@
 """A result or a comparison as a few tables, for a terminal or a notebook."""
 
-import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Self
-
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
 
 from facebench.exports import card
 from facebench.exports.sheet import Cell, Sheet, ValueCell, printed
@@ -17,7 +12,6 @@ from facebench.scoring.metric import Metric
 from facebench.scoring.registry import TASKS
 from facebench.scoring.result import Comparison, MetricValue, Result
 
-WIDTH = 110
 # So many metrics fit beside a fold or a slice.
 PART_METRICS = 4
 
@@ -50,23 +44,7 @@ class Summary:
         return cls([Sheet("", [*sheet.columns[:4], "95% interval", "p"], rows)], [sheet.footnote])
 
     def text(self) -> str:
-        """Plain ASCII rules, which any console and any log file can hold."""
-        file = io.StringIO()
-        console = Console(
-            file=file, width=WIDTH, markup=False, emoji=False, color_system=None, force_jupyter=False
-        )
-        for sheet in self.sheets:
-            columns = (
-                Column(heading, justify="left" if words else "right")
-                for heading, words in zip(sheet.headings, sheet.textual, strict=True)
-            )
-            table = Table(
-                *columns, box=box.Box("    \n    \n -- \n" + "    \n" * 5, ascii=True), show_edge=False
-            )
-            for row in sheet.rows:
-                table.add_row(*map(printed, row))
-            console.print(table, "")
-        return "\n".join([*map(str.rstrip, file.getvalue().splitlines()), *self.lines])
+        return "\n".join([*(line for sheet in self.sheets for line in (*_aligned(sheet), "")), *self.lines])
 
     def html(self) -> str:
         def row(tag: str, cells: Sequence[Cell]) -> str:
@@ -78,6 +56,18 @@ class Summary:
             for sheet in self.sheets
         )
         return "".join(tables) + f"<p>{'<br>'.join(map(escape, self.lines))}</p>"
+
+
+def _aligned(sheet: Sheet) -> list[str]:
+    """Not by rich, whose import draws from the `random` that a training run has seeded."""
+    rows = [sheet.headings, *([printed(cell) for cell in row] for row in sheet.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.ljust if words else str.rjust for words in sheet.textual]
+    head, *body = (
+        "   ".join(pad(cell, width) for cell, width, pad in zip(row, widths, pads, strict=True))
+        for row in rows
+    )
+    return [head.rstrip(), "-" * len(head), *map(str.rstrip, body)]
 
 
 def _uncertainty(metric: Metric, metric_value: MetricValue) -> Iterator[str]:

@@ -1,15 +1,17 @@
 """Lists of LFW's and SCUT-FBP5500's sizes, with no server."""
 
+import sys
 from functools import partial
 
 from scipy import stats
 
+import facebench
 from facebench.scoring.registry import TASKS
 from facebench.scoring.verification import PairScorer
 from tests.servers import FACEBENCH
 from tests.speed.programs.scoring import points
 from tests.speed.programs.usual import pair_values
-from tests.speed.rows import faster, require_same, values_of
+from tests.speed.rows import at_most, faster, require_same, values_of
 from tests.speed.timing import call, process
 
 DRAWS = 1000
@@ -25,11 +27,30 @@ def rows(inputs):
     yield _intervals(lfw, "auc", _auc)
     yield _intervals(scut, "pc", _correlation)
 
-    for case, goal in (lfw, 2), (scut, None):
-        ours = process(FACEBENCH, "score", *case.source, case.file, "--json", repeats=5)
+    yield from _python_api(lfw)
+
+    for case, goal in (lfw, 3), (scut, None):
+        ours = process(FACEBENCH, "score", *case.source, case.file, "--json", repeats=9)
         require_same(values_of(ours.printed), case.usual.printed)
         work = f"`facebench score` on {case.title} as a whole process"
         yield faster(work, ours.seconds, "script", case.usual.seconds, goal)
+
+
+def _python_api(lfw):
+    stack = process(sys.executable, "-c", "import pandas, sklearn.metrics", repeats=5)
+    for work, code in (
+        ("`import facebench`", "import facebench"),
+        ("The same, with all that `load` and `score` use", "from facebench import load"),
+    ):
+        ours = process(sys.executable, "-c", code, repeats=9)
+        yield at_most(work, ours.seconds, "pandas and `sklearn.metrics`", stack.seconds, 0.3)
+    protocol = facebench.load(*lfw.source)
+    theirs = call(partial(pair_values, lfw.labels, lfw.scores, lfw.table["fold"].to_numpy()), 21)
+    for intervals in (False, True):
+        ours = call(partial(protocol.score, lfw.scores, intervals=intervals), 21)
+        require_same(ours.result.scalars(), theirs.result)
+        work = f"LFW: `score` in Python, {'with' if intervals else 'without'} intervals"
+        yield faster(work, ours.seconds, "`roc_curve`", theirs.seconds)
 
 
 def _auc(labels, scores, axis):

@@ -16,7 +16,7 @@ import click
 @click.option("--folds", type=click.IntRange(2), metavar="N", help="Default: 10, or fewer for few subjects.")
 @click.option("--seed", default=0, show_default=True, help="The same images and seed give the same list.")
 def command(images: Path, out: IO[bytes], pairs: int | None, folds: int | None, seed: int) -> None:
-    """Draw a pair list whose shape gives no label away.
+    """Draw a pair list whose shape gives no label away: each image is in one pair only.
 
     IMAGES is a table with the columns image and subject, a folder with one folder for each subject, or
     LFW's people.txt. The list is a truth with labels: import it, and do not hand it out.

@@ -24,10 +24,8 @@ VERIFICATION = (
     "Say how alike the two faces of each pair are. No person is in two folds, and each fold has as many "
     "impostor as genuine pairs at every age gap, so the gap gives nothing away."
 )
-AGE_GAP = (
-    "Both faces of a pair show one person. Say how many years lie between them: 1-2, 3-4, 5-7 or 8-9. "
-    "No person is in two folds. Predict each fold with a model trained on the others."
-)
+YEARS = "Both faces of a pair show one person. Say how many years lie between them: 1-2, 3-4, 5-7 or 8-9."
+AGE_GAP = f"{YEARS} No person is in two folds. Predict each fold with a model trained on the others."
 
 
 class Image(NamedTuple):
@@ -96,7 +94,7 @@ def _age_gap(groups: list[tuple[list[AgedPair], list[AgedPair]]]) -> Iterator[Pr
     if (table := _table(pairs)) is not None:
         table = table.select("image_a", "image_b", "fold", subject="subject_a", label="gap")
         truth = pair_truth(table, Brief("classification", classes=CLASSES, ordered=True))
-        yield ProtocolSpec("age-gap", "Age gap of a genuine pair", AGE_GAP, truth, own=True)
+        yield ProtocolSpec("age-gap", "Age gap of a genuine pair", AGE_GAP, truth, own=True, question=YEARS)
 
 
 def _table(pairs: list[AgedPair]) -> pl.DataFrame | None:

@@ -126,12 +126,16 @@ def _protocol(
     slug: str, words: str, probes: pl.DataFrame, subjects: tuple[str, ...], gallery: pl.DataFrame
 ) -> ProtocolSpec:
     gallery = gallery.select("image", "subject")
+    question = (
+        f"Say how alike each probe is to each subject. The gallery has the unoccluded, medium-lit images of "
+        f"{words}. The probes are the collected images that are in none of the three galleries."
+    )
     return ProtocolSpec(
         slug,
         f"{slug.capitalize()} gallery",
-        f"Say how alike each probe is to each subject. The gallery has the unoccluded, medium-lit images of "
-        f"{words}. The probes are the collected images that are in none of the three galleries.",
+        question,
         Truth(Brief("identification", classes=subjects, gallery=tuple(gallery.rows())), probes),
         own=True,
         materials={"gallery.csv": gallery},
+        question=question,
     )

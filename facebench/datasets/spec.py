@@ -32,6 +32,9 @@ class ProtocolSpec:
     # Lists that participants may download, by file name: train.csv, gallery.csv, people.csv.
     materials: Mapping[str, pl.DataFrame] = field(default_factory=dict)
     reported: tuple[Reported, ...] = ()
+    # What is asked, with no word of folds or training lists. It stands for the description once sealed.
+    # Without it the task's own sentence does.
+    question: str = ""
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,10 @@ import numpy.typing as npt
 import polars as pl
 
 from facebench.datasets.truth import Truth
+from facebench.scoring.registry import task_of
 from facebench.sealing.balance import Numbers, ratings
-from facebench.sealing.clues import Features, graph_clues, name_clues
+from facebench.sealing.clues import Features, ends_of, graph_clues, name_clues, neighbour_clues
+from facebench.sealing.findings import CLEAN, TOO_FEW, finding
 from facebench.sealing.names import ISSUED_IMAGE, image_columns
 
 MOST_ROWS = 8000
@@ -20,15 +22,6 @@ FOLDS = 6
 # A score is flagged when it beats chance by this many standard errors and by its metric's margin.
 STANDARD_ERRORS = 4.5
 MARGINS = {"balanced accuracy": 0.03, "correlation": 0.1}
-FINDINGS = {
-    "order": "The order of the rows gives labels away: seal the dataset, which shuffles them.",
-    "names": "The ids or image names give labels away: import without --keep-ids and hand out the images "
-    "that `facebench release` writes.",
-    "graph": "Which images share a pair gives labels away, whatever they are called: draw a new list with "
-    "`facebench pairs`.",
-}
-CLEAN = "A model that saw only the issued list did not clearly beat chance."
-TOO_FEW = "There are too few trials of each label to audit."
 
 
 @dataclass(frozen=True)
@@ -43,7 +36,7 @@ class Audit:
 
 
 def audit(truth: Truth) -> Audit:
-    """Each kind of clue gets its own model, so that the best one names the cause."""
+    """Each kind of clue gets its own model, so that every cause can be named."""
     rated = ratings(truth)
     metric = "balanced accuracy" if rated is None else "correlation"
     rows, labels = _sample(truth.table["label"] if rated is None else rated)
@@ -59,25 +52,27 @@ def audit(truth: Truth) -> Audit:
     trials = truth.trials(sealed=True).table
     clues = {"order": rows.astype(np.float32)[:, None], "names": name_clues(trials[rows])}
     groups = trials[rows].select(pl.struct(image_columns(trials)).rank("dense")).to_series().to_numpy()
+    matches_pairs = task_of(truth.brief).matches_pairs
     if "image_a" in trials:
-        clues["graph"], parts = graph_clues(trials, rows)
-        # Participants know no label of a neighbouring pair, so neither should the model.
+        ends = ends_of(trials)
+        clues["graph"], parts = graph_clues(ends, rows)
+        if matches_pairs:
+            clues["neighbours"] = neighbour_clues(ends, rows, truth.table["label"].to_numpy())
+        # A model must not learn a pair's label by heart from a neighbour among its training rows.
         if np.bincount(parts).max() <= len(rows) / FOLDS:
             groups = parts
     if len(np.unique(groups)) < FOLDS:
         return Audit(metric, None, chance, False, TOO_FEW)
     scores = {kind: _score(clue, labels, groups, rated=rated is not None) for kind, clue in clues.items()}
-    cause = max(scores, key=scores.__getitem__)
-    score = scores[cause]
+    score, bar = max(scores.values()), chance + max(MARGINS[metric], STANDARD_ERRORS * error)
+    causes = [kind for kind in scores if scores[kind] > bar]
+    if not causes:
+        return Audit(metric, score, chance, False, CLEAN)
     # All that an opaque name can tell is which pairs share an image.
-    if (
-        cause == "names"
-        and "graph" in clues
-        and trials["image_a"].cast(pl.String).str.contains(ISSUED_IMAGE).all()
-    ):
-        cause = "graph"
-    flagged = score - chance > max(MARGINS[metric], STANDARD_ERRORS * error)
-    return Audit(metric, score, chance, flagged, FINDINGS[cause] if flagged else CLEAN)
+    if "graph" in clues and trials["image_a"][rows].cast(pl.String).str.contains(ISSUED_IMAGE).all():
+        causes = list(dict.fromkeys("graph" if cause == "names" else cause for cause in causes))
+    found = finding(causes, score=score, chance=chance, matches_pairs=matches_pairs)
+    return Audit(metric, score, chance, True, found)
 
 
 def _sample(labels: pl.Series) -> tuple[Numbers, npt.NDArray[Any]]:

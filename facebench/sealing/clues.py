@@ -7,9 +7,13 @@ import numpy.typing as npt
 import polars as pl
 
 from facebench.sealing.balance import Numbers
-from facebench.sealing.names import distinct, image_columns, places_in
+from facebench.sealing.names import Places, distinct, image_columns, places_in
 
 Features = npt.NDArray[np.float32]
+# The number of each pair's first image, and of its second.
+Ends = tuple[Places, Places]
+# A larger count would identify the image, and then a count that is one short tells the pair's own label.
+MOST_NEIGHBOURS = 3
 
 
 def name_clues(rows: pl.DataFrame) -> Features:
@@ -37,16 +41,21 @@ def _numbers(name: pl.Expr) -> list[pl.Expr]:
     return [name.str.extract(pattern).cast(pl.Int64, strict=False) for pattern in (r"(\d+)", r"(\d+)\D*$")]
 
 
-def graph_clues(trials: pl.DataFrame, rows: Numbers) -> tuple[Features, Numbers]:
+def ends_of(trials: pl.DataFrame) -> Ends:
+    images = distinct(trials[name] for name in image_columns(trials))
+    return places_in(images, trials["image_a"]), places_in(images, trials["image_b"])
+
+
+def graph_clues(ends: Ends, rows: Numbers) -> tuple[Features, Numbers]:
     """For the pairs at `rows`: their place in the graph of all pairs, and their connected part of it."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    images = distinct(trials[name] for name in image_columns(trials))
-    left, right = (places_in(images, trials[name]) for name in image_columns(trials))
-    forward = coo_array((np.ones(len(left), np.float32), (left, right)), shape=(len(images),) * 2).tocsr()
+    left, right = ends
+    size = int(max(left.max(), right.max())) + 1
+    forward = coo_array((np.ones(len(left), np.float32), (left, right)), shape=(size, size)).tocsr()
     graph = forward + forward.T
-    parts = connected_components(graph, directed=False)[1]
+    parts = connected_components(forward, directed=False)[1]
     degrees = graph.sum(axis=1)
     a, b = left[rows], right[rows]
     clues = [graph[a, b], graph[a].multiply(graph[b]).sum(axis=1), np.bincount(parts)[parts[a]]]
@@ -54,3 +63,17 @@ def graph_clues(trials: pl.DataFrame, rows: Numbers) -> tuple[Features, Numbers]
     for by_image in (degrees, graph @ degrees / degrees):
         clues += [np.minimum(by_image[a], by_image[b]), np.maximum(by_image[a], by_image[b])]
     return np.column_stack(clues).astype(np.float32), parts[a]
+
+
+def neighbour_clues(ends: Ends, rows: Numbers, genuine: npt.NDArray[np.bool_]) -> Features:
+    """How many other genuine and impostor pairs each image of the pairs at `rows` is in.
+
+    An entrant has no labels, but a face model's scores of the other pairs come close to them.
+    """
+    size = int(max(end.max() for end in ends)) + 1
+    clues = []
+    for kind in (genuine, ~genuine):
+        counts = np.bincount(np.concatenate([end[kind] for end in ends]), minlength=size)
+        a, b = (np.minimum(counts[end[rows]] - kind[rows], MOST_NEIGHBOURS) for end in ends)
+        clues += [np.minimum(a, b), np.maximum(a, b)]
+    return np.column_stack(clues).astype(np.float32)

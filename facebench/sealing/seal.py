@@ -62,6 +62,7 @@ def seal(spec: DatasetSpec, *, key: bytes, keep_ids: bool, previous: Mapping[str
     sealed = tuple(
         replace(
             protocol,
+            description=_description(protocol),
             truth=truths[protocol.slug],
             materials={
                 name: blind_material(rows, images, subjects) for name, rows in protocol.materials.items()
@@ -103,6 +104,18 @@ def _without_leaks(protocols: Sequence[ProtocolSpec], notes: list[str]) -> list[
                 materials[name] = harmless
         kept.append(replace(protocol, materials=materials))
     return kept
+
+
+def _description(protocol: ProtocolSpec) -> str:
+    """Made from what is issued, since the open one may speak of folds and lists that are withheld."""
+    truth = protocol.truth
+    task = task_of(truth.brief)
+    sentences = [protocol.question or (task.table_import.description if task.table_import else "")]
+    if "fold" in truth.table or "role" in truth.table:
+        sentences.append("Answer every trial with one model.")
+    if protocol.materials:
+        sentences.append(f"Beside the trials you get {' and '.join(protocol.materials)}.")
+    return " ".join(sentences).strip()
 
 
 def _images(tables: Iterable[pl.DataFrame]) -> Iterator[pl.Series]:

@@ -145,15 +145,18 @@ def _classes(cv5: ProtocolSpec) -> ProtocolSpec:
     brief = Brief("classification", classes=GRADES, ordered=True, aliases=ALIASES)
     table = cv5.truth.table.with_columns((pl.col("label") + 0.5).floor().cast(pl.Int8).cast(pl.String))
     description = f"The mean rating rounded half up, 1 to 5, on the authors' five folds. {HELD_OUT}"
-    return ProtocolSpec("cv5-classes", "5 folds, rating classes", description, Truth(brief, table), own=True)
+    title, question = "5 folds, rating classes", "Predict the mean rating rounded half up, 1 to 5."
+    return ProtocolSpec("cv5-classes", title, description, Truth(brief, table), own=True, question=question)
 
 
 def _distribution(cv5: ProtocolSpec, ratings: pl.DataFrame) -> ProtocolSpec:
     brief = Brief("distribution", classes=GRADES, ordered=True, aliases=ALIASES)
     table = cv5.truth.table.with_columns(label=distributions(ratings, cv5.truth.table["id"]))
     description = f"The share of raters who gave each rating, on the authors' five folds. {HELD_OUT}"
-    title = "5 folds, rating distributions"
-    return ProtocolSpec("cv5-distribution", title, description, Truth(brief, table), own=True)
+    title, question = "5 folds, rating distributions", "Predict the share of raters who gave each rating."
+    return ProtocolSpec(
+        "cv5-distribution", title, description, Truth(brief, table), own=True, question=question
+    )
 
 
 def _rows(labels: Labels, images: list[str], folds: dict[str, int] | None = None) -> pl.DataFrame:

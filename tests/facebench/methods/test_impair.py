@@ -62,7 +62,7 @@ def test_contrast_changes_the_lightness_and_not_the_colour(face):
 
 @pytest.fixture
 def photos(pattern, save, tmp_path):
-    for subject in ("Ann Lee", "#2, Zoë", "3", *(f"s{number}" for number in range(5))):
+    for subject in ("Ann Lee", "#2, Zoë", "3", *(f"s{number}" for number in range(13))):
         for number in (2, 10):
             save(
                 tmp_path / "photos" / subject / f"{subject}_{number:04d}.png", pattern(number, size=(16, 16))

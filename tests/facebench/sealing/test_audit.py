@@ -8,9 +8,14 @@ import pytest
 from facebench.datasets.registry import read_dataset
 from facebench.datasets.spec import ImportOptions
 from facebench.datasets.truth import Brief, Truth
-from facebench.sealing.audit import FINDINGS, audit
+from facebench.sealing.audit import audit
+from facebench.sealing.findings import CAUSES, NEW_NAMES, NEW_PAIRS
 from facebench.sealing.image_lists import read_images
 from facebench.sealing.pairs import draw_pairs
+
+
+def causes(found):
+    return {kind for kind, words in CAUSES.items() if words in found.finding}
 
 
 def labelled(task, rows=120):
@@ -29,14 +34,16 @@ def labelled(task, rows=120):
 @pytest.mark.parametrize("task", ["regression", "classification", "distribution", "verification"])
 def test_telling_ids_are_flagged_until_they_are_replaced(sealed, task):
     kept, blind = (audit(sealed(labelled(task), keep_ids=keep)) for keep in (True, False))
-    assert (kept.flagged, kept.finding) == (True, FINDINGS["names"])
+    assert (kept.flagged, causes(kept)) == (True, {"names"})
+    assert kept.finding.startswith("This is severe")
+    assert kept.finding.endswith(NEW_NAMES)
     assert not blind.flagged
     assert json.loads(json.dumps(asdict(blind))) == asdict(blind)
 
 
 def test_a_telling_order_is_flagged(sealed):
     truth = sealed(labelled("regression"))
-    assert audit(replace(truth, table=truth.table.sort("label"))).finding == FINDINGS["order"]
+    assert causes(audit(replace(truth, table=truth.table.sort("label")))) == {"order"}
 
 
 def test_a_telling_extension_is_flagged(sealed):
@@ -51,7 +58,8 @@ def test_rare_genuine_pairs_are_audited_in_a_long_list(sealed):
     a, b = np.concatenate([random.integers(1000, size=(2, 50_000)), np.arange(1000, 1200).reshape(2, -1)], 1)
     table = pl.DataFrame({"image_a": a, "image_b": b, "label": a >= 1000}).with_row_index("id")
     found = audit(sealed(Truth(Brief("verification"), table)))
-    assert (found.flagged, found.finding) == (True, FINDINGS["graph"])
+    assert found.flagged
+    assert "graph" in causes(found)
 
 
 @pytest.mark.parametrize("task", ["regression", "classification"])
@@ -62,20 +70,24 @@ def test_a_tiny_list_has_no_score(task):
 
 def test_lfws_list_is_flagged_as_published_and_even_when_sealed(data, sealed):
     truth = read_dataset("lfw", [data / "lfw/pairs.txt"], ImportOptions()).protocols[0].truth
-    assert audit(truth).score > 0.99
+    kept = audit(sealed(truth, keep_ids=True, published=True))
+    assert kept.score > 0.99
+    # New names alone would end in a second flag.
+    assert kept.finding.endswith(NEW_PAIRS)
     for key in (b"one", b"two"):
         found = audit(sealed(truth, key=key))
-        assert (found.flagged, found.finding) == (True, FINDINGS["graph"])
+        assert (found.flagged, causes(found)) == (True, {"graph", "neighbours"})
         assert found.score > 0.65
+        assert found.finding.startswith("This is serious")
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_pairs_drawn_from_lfws_people_stay_at_chance(data, sealed, seed, tmp_path):
-    draw_pairs(read_images(data / "lfw/people.txt"), pairs=6000, folds=None, seed=seed).write_csv(
+    draw_pairs(read_images(data / "lfw/people.txt"), pairs=3600, folds=None, seed=seed).write_csv(
         tmp_path / "t.csv"
     )
     truth = read_dataset("table", [tmp_path / "t.csv"], ImportOptions("verification")).protocols[0].truth
-    assert len(truth.table) == 6000
+    assert len(truth.table) == 3600
     found = audit(sealed(truth, key=bytes([seed])))
-    assert found.score <= 0.53
+    assert found.score <= 0.54
     assert not found.flagged

@@ -1,4 +1,5 @@
 import io
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -71,6 +72,32 @@ def test_scut_loses_all_that_tells_a_rating(data):
         assert any(map(part, spec.protocols))
         assert not any(map(part, sealed.protocols))
     assert not sealed.facts
+
+
+@pytest.mark.parametrize(
+    ("kind", "path"),
+    [
+        ("scut-fbp5500", "scut-fbp5500/train_test_files.zip"),
+        ("lfw", "lfw"),
+        ("calfw", "calfw"),
+        ("fgnet", "fgnet"),
+    ],
+)
+def test_a_sealed_description_promises_nothing_that_is_withheld(data, kind, path):
+    spec = read_dataset(kind, [data / path], ImportOptions())
+    assert any("fold" in protocol.description for protocol in spec.protocols)
+    for protocol in opened(spec)[0].protocols:
+        assert protocol.description.startswith(("Predict", "Say"))
+        assert not re.search(r"fold|train|\.csv", protocol.description)
+
+
+def test_a_sealed_description_names_the_lists_that_are_issued(ratings, dataset):
+    train = pl.DataFrame({"id": ["a.jpg"], "label": [1.5]})
+    spec, _ = opened(dataset(ratings(), materials={"train.csv": train}))
+    assert (
+        spec.protocols[0].description
+        == "Predict one number for each trial. Beside the trials you get train.csv."
+    )
 
 
 def test_lfws_people_lists_are_withheld(data):

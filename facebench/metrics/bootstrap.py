@@ -1,4 +1,4 @@
-"""A subject bootstrap of the ROC, for the values that no variance formula serves."""
+"""A subject bootstrap of the ROC, for values that rest on few false accepts or on few subjects."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,10 +16,12 @@ _OTHERS = 1 << 15
 _BATCH = 1 << 19
 
 
-def draw_weights(seed: int, units: int) -> Ints:
-    """Exponential weights, by draw and unit, as small whole numbers. None is zero, so no draw is empty."""
-    weights = np.random.default_rng(seed).standard_exponential((DRAWS, min(units, BUCKETS)), np.float32)
-    return (weights * 32 + 0.5).clip(1, 255).astype(np.uint8)
+def draw_weights(seed: int) -> Ints:
+    """Exponential weights, by draw and bucket, as small whole numbers. None is zero, so no draw is empty."""
+    quantiles = (0.5 - 32 * np.log((np.arange(256) + 0.5) / 256)).clip(1).astype(np.uint8)
+    # numpy promises the same raw bits in every version, but not the same draws from a distribution.
+    bits = np.random.PCG64(seed).random_raw(DRAWS * BUCKETS // 8).astype("<u8", copy=False)
+    return np.frombuffer(bits.tobytes().translate(quantiles.tobytes()), np.uint8).reshape(DRAWS, BUCKETS)
 
 
 def halvings(impostors: int, genuines: int) -> int:

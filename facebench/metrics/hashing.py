@@ -1,21 +1,62 @@
-"""Fixed pseudo-random choices for trials and subjects, the same for every submission and row order."""
+"""Fixed pseudo-random choices for trials and subjects, the same for every submission and row order.
+
+Stored sampling errors rest on them, so they use no library's hash, which may change with its version.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
 import numpy.typing as npt
+import polars as pl
 
 from facebench.metrics.estimate import Bools, Ints
 
 BUCKETS = 1 << 13
 _CHUNK = 1 << 15
+# By how many of a word's eight bytes belong to the text.
+_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
 
-def _mixed(keys: Ints) -> npt.NDArray[np.uint64]:
-    """SplitMix64's mixing, so that keys with a pattern give bits with none."""
-    bits = keys.astype(np.uint64)
+def _mix(bits: npt.NDArray[np.uint64]) -> npt.NDArray[np.uint64]:
+    """SplitMix64's mixing, in place, so that keys with a pattern give bits with none. Zero stays zero."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         bits ^= bits >> np.uint64(shift)
         bits *= np.uint64(factor)
-    return bits >> np.uint64(32)
+    return bits
+
+
+def _mixed(keys: Ints) -> npt.NDArray[np.uint64]:
+    return _mix(keys.astype(np.uint64)) >> np.uint64(32)
+
+
+def keys_of(names: pl.Series) -> Ints:
+    """Whole numbers as they are, and a 64-bit hash of anything else."""
+    if names.dtype.is_integer():
+        return names.to_numpy()
+    keys = np.zeros(len(names), np.uint64)
+    for start in range(0, len(names), _CHUNK):
+        texts = names.slice(start, _CHUNK).cast(pl.String)
+        for place, words in enumerate(_words(texts)):
+            keys[start : start + _CHUNK] += _mix(words * np.uint64(2 * place + 1))
+    return keys.view(np.int64)
+
+
+def _words(texts: pl.Series) -> Iterator[npt.NDArray[np.uint64]]:
+    """The texts' first eight bytes, then their next eight and so on, filled up with zeros."""
+    sizes = texts.str.len_bytes().to_numpy()
+    shortest, longest = int(sizes.min()), int(sizes.max())
+    joined = texts.str.join("").cast(pl.Binary).item() + bytes(longest + 8)
+    words = np.ndarray(len(joined) - 7, "<u8", joined, strides=1)
+    even = 0 < shortest == longest
+    starts = slice(0, len(texts) * longest, longest) if even else sizes.cumsum(dtype=np.intp) - sizes
+    for offset in range(0, longest, 8):
+        left = longest if even else sizes.astype(np.intp)
+        yield words[offset:][starts] & _MASKS.take(left - offset, mode="clip")
+
+
+def short(keys: Ints) -> Ints:
+    """A 30-bit hash of each key."""
+    return (_mixed(keys) >> 2).astype(np.int64)
 
 
 def buckets(keys: Ints) -> Ints:

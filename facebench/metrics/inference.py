@@ -29,8 +29,7 @@ Interval = tuple[float, float]
 
 
 @lru_cache(maxsize=1024)
-def _quantile(units: int) -> float:
-    degrees = units - 1
+def _quantile(degrees: float) -> float:
     if degrees < _MANY_DEGREES:
         from scipy.special import stdtrit
 
@@ -42,15 +41,29 @@ def finite(ci: Interval) -> Interval | None:
     return ci if all(map(math.isfinite, ci)) else None
 
 
-def rate_interval(value: float, sampling_error: SamplingError) -> Interval:
-    """Wilson's interval on the effective sample size; with no variation to go by, on the units."""
+def rate_quantile(sampling_error: SamplingError) -> float:
+    """Subjects' rates are skewed: a few subjects make most errors. So their variance is less sure than
+    that of normal values, and gets half the degrees of freedom (Satterthwaite's, for a kurtosis of 5).
+    """
+    units = sampling_error.units
+    return _quantile((units - 1) / 2 if 2 < units < sampling_error.trials else units - 1)
+
+
+def effective_size(value: float, sampling_error: SamplingError) -> float:
+    """How many independent trials give a rate this variance; with no variation to go by, the units."""
     variance = sampling_error.standard_error() ** 2
     size = value * (1 - value) / variance if 0 < value < 1 and variance else sampling_error.units
-    return _wilson(value, min(size, sampling_error.trials), sampling_error.units)
+    return min(size, sampling_error.trials)
 
 
-def _wilson(value: float, size: float, units: int) -> Interval:
-    pull = _quantile(units) ** 2 / size
+def rate_interval(value: float, sampling_error: SamplingError) -> Interval:
+    """Wilson's interval on the effective sample size."""
+    quantile = rate_quantile(sampling_error) if 0 < value < 1 else _quantile(sampling_error.units - 1)
+    return wilson(value, effective_size(value, sampling_error), quantile)
+
+
+def wilson(value: float, size: float, quantile: float) -> Interval:
+    pull = quantile**2 / size
     centre, reach = value + pull / 2, (pull * value * (1 - value) + pull**2 / 4) ** 0.5
     low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
     return min(max(low, 0.0), value), max(min(high, 1.0), value)
@@ -60,7 +73,8 @@ def interval(
     value: float, sampling_error: SamplingError, low: float | None = None, high: float | None = None
 ) -> Interval:
     """On the logit scale between two bounds (Fisher's z for a correlation), on the log scale above one."""
-    reach = _quantile(sampling_error.units) * sampling_error.standard_error() * np.array([-1, 1])
+    quantile = _quantile(sampling_error.units - 1)
+    reach = quantile * sampling_error.standard_error() * np.array([-1, 1])
     if low is None or (high is None and value <= low):
         ends = value + reach
     elif high is None:
@@ -71,9 +85,8 @@ def interval(
         if 0 < share < 1 and reach[1]:
             ends = low + width / (1 + (1 - share) / share * np.exp(-reach / (width * share * (1 - share))))
         else:
-            ends = low + width * np.array(
-                _wilson(share, min(sampling_error.units, sampling_error.trials), sampling_error.units)
-            )
+            size = min(sampling_error.units, sampling_error.trials)
+            ends = low + width * np.array(wilson(share, size, quantile))
     return min(float(ends[0]), value), max(float(ends[1]), value)
 
 
@@ -93,7 +106,9 @@ def p_values(gaps: npt.ArrayLike, errors: npt.ArrayLike, units: npt.ArrayLike) -
 
 
 def holm(p: Floats) -> Floats:
+    """Corrected for the number of tests along the last axis."""
     order = np.argsort(p)
-    adjusted = np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    steps = np.take_along_axis(p, order, -1) * np.arange(p.shape[-1], 0, -1)
+    adjusted = np.empty(p.shape)
+    np.put_along_axis(adjusted, order, np.maximum.accumulate(steps, axis=-1), -1)
     return np.minimum(adjusted, 1)

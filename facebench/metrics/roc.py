@@ -52,6 +52,10 @@ class Roc:
         last = (self.false > allowed).argmax(axis=-1, keepdims=True) - 1
         return np.asarray(np.take_along_axis(self.true, last, -1)[..., 0] / self.true[..., -1])
 
+    def interpolated_tar(self, far: float) -> float:
+        """On the straight lines between the corners, as for EER."""
+        return float(np.interp(far * self.false[-1], self.false, self.true) / self.true[-1])
+
     def nearest_tar(self, far: Fraction) -> float:
         """What common scripts report instead: the best TAR at the corner nearest to `far`, on either side."""
         distances = np.abs(self.false * far.denominator - self.false[-1] * far.numerator)

@@ -15,9 +15,11 @@ from threadpoolctl import threadpool_limits
 
 from facebench.metrics.estimate import Floats, Ints, normalised
 from facebench.metrics.hashing import BUCKETS, buckets, signs
+from facebench.metrics.version import SCORING_VERSION
 
 Packed = npt.NDArray[np.float32]
-# A packed array begins with the units, the amounts' power of two and the sizes of all parts but the last.
+# A packed array begins with the negated version of the scoring, which version 1 left out. Its header follows:
+# the units, the amounts' power of two and the sizes of all parts but the last.
 _HEADER = 5
 
 
@@ -93,8 +95,11 @@ class SamplingError:
         parts = Parts(*(ours - theirs for ours, theirs in zip(self.parts, other.parts, strict=True)))
         return replace(self, parts=parts, units=min(self.units, other.units))
 
+    def scaled(self, factor: float) -> Self:
+        """The sampling error of the value times the factor."""
+        return replace(self, parts=Parts(*(Sums(sums.keys, sums.amounts * factor) for sums in self.parts)))
+
     def standard_error(self) -> float:
-        """The standard error."""
         amounts, exponent = normalised(np.concatenate([sums.amounts for sums in self.parts]))
         squares = (part.sum() for part in _split(amounts**2, [len(sums.keys) for sums in self.parts]))
         return float(np.ldexp(np.sqrt(_variance(*squares)), exponent))
@@ -105,7 +110,13 @@ class SamplingError:
         amounts, exponent = normalised(np.concatenate(parts))
         if not np.isfinite(amounts).all():
             return SamplingError().packed(sketched=False)
-        return np.concatenate([[self.units, exponent, *map(len, parts[:-1])], amounts], dtype=np.float32)
+        header = [-SCORING_VERSION, self.units, exponent, *map(len, parts[:-1])]
+        return np.concatenate([header, amounts], dtype=np.float32)
+
+
+def version_of(packed: Packed) -> int:
+    """The version of the scoring that packed it."""
+    return int(-packed[0]) if packed[0] < 0 else 1
 
 
 def _split(amounts: Floats, sizes: Sequence[int]) -> list[Floats]:
@@ -114,7 +125,8 @@ def _split(amounts: Floats, sizes: Sequence[int]) -> list[Floats]:
 
 
 def paired_errors(sampling_errors: Sequence[Packed]) -> tuple[Floats, Ints]:
-    """For every two of the packed arrays, the standard error of the difference and its units."""
+    """For every two of the packed arrays, all of one version, the difference's standard error and units."""
+    sampling_errors = [packed[1:] if version_of(packed) > 1 else packed for packed in sampling_errors]
     units, exponents, *sizes = np.array(
         [sampling_error[:_HEADER] for sampling_error in sampling_errors], np.int64
     ).T
@@ -133,6 +145,14 @@ def paired_errors(sampling_errors: Sequence[Packed]) -> tuple[Floats, Ints]:
     return np.ldexp(np.sqrt(_variance(*squares)), common), np.minimum.outer(units, units)
 
 
+def _distinct(numbers: Ints) -> tuple[Ints, Ints]:
+    """The distinct numbers and each one's place among them. Small numbers need no sort."""
+    if numbers.max(initial=0) > 8 * len(numbers):
+        return np.unique(numbers, return_inverse=True)
+    present = np.bincount(numbers) > 0
+    return np.flatnonzero(present), (present.cumsum() - 1)[numbers]
+
+
 class Clusters:
     """Which trials share a subject. A trial has no subject (and is its own unit), one, or two."""
 
@@ -144,8 +164,7 @@ class Clusters:
             low, high = np.minimum(subjects[0], subjects[-1]), np.maximum(subjects[0], subjects[-1])
             self._mixed = np.flatnonzero(low != high)
             named = np.concatenate([low, high[self._mixed]])
-            present = np.bincount(named) > 0
-            self._subjects, self._subject_places = np.flatnonzero(present), (present.cumsum() - 1)[named]
+            self._subjects, self._subject_places = _distinct(named)
             subject_pairs = low[self._mixed].astype(np.int64) << 32 | high[self._mixed]
             self._subject_pairs, self._pair_places = np.unique(subject_pairs, return_inverse=True)
             self.units = len(self._subjects)

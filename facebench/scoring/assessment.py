@@ -10,7 +10,7 @@ import numpy as np
 from facebench.datasets.truth import Truth
 from facebench.metrics.estimate import Undefined
 from facebench.metrics.hashing import BUCKETS
-from facebench.metrics.inference import finite, interval, rate_interval
+from facebench.metrics.inference import Interval, finite, interval, rate_interval
 from facebench.metrics.sampling_error import Packed, SamplingError
 from facebench.predictions.format import Answers
 from facebench.scoring.metric import Metric
@@ -95,7 +95,14 @@ def _metric_value(metric: Metric, statistic: Statistic | Undefined, *, intervals
     value = statistic.value
     if not math.isfinite(value):
         return MetricValue(None, TOO_LARGE)
-    ci = None
-    if intervals and (error := statistic.sampling_error()).units:
-        ci = rate_interval(value, error) if metric.rate else interval(value, error, metric.low, metric.high)
+    ci = interval_of(metric, statistic) if intervals else None
     return MetricValue(value, se=statistic.se, ci=ci and finite(ci), weak=statistic.weak)
+
+
+def interval_of(metric: Metric, statistic: Statistic) -> Interval | None:
+    if statistic.interval:
+        return statistic.interval()
+    value, error = statistic.value, statistic.sampling_error()
+    if not error.units:
+        return None
+    return rate_interval(value, error) if metric.rate else interval(value, error, metric.low, metric.high)

@@ -1,9 +1,10 @@
 """The values of a group of pairs that need no threshold: AUC, EER and TAR at FAR."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,21 @@ import numpy as np
 from facebench.datasets.truth import Truth
 from facebench.metrics import bootstrap, hashing
 from facebench.metrics.estimate import Bools, Floats, Ints, Undefined
+from facebench.metrics.inference import Interval, rate_interval
+from facebench.metrics.operating_points import OperatingPoint, accept_influence
 from facebench.metrics.roc import Roc, placements
 from facebench.metrics.sampling_error import SamplingError
-from facebench.scoring.layout import Group, Units, layout_of, per_truth
+from facebench.scoring.layout import Group, layout_of, per_truth
 from facebench.scoring.scorer import Statistic, Statistics
+from facebench.scoring.units import Units
 
 FARS = {f"tar_at_far_1e-{digits}": Fraction(1, 10**digits) for digits in range(1, 7)}
 # How many false accepts a FAR must allow, for its TAR to be given and to be well supported.
 SUPPORTED = 3
 WELL_SUPPORTED = 30
+# With fewer false accepts or fewer subjects than these, the delta method fails and a bootstrap stands in.
+FEW_ACCEPTS = 10
+FEW_SUBJECTS = 20
 
 
 def supported_fars(impostors: int, accepts: int = SUPPORTED) -> dict[str, Fraction]:
@@ -44,9 +51,7 @@ class Pairs:
     def weights(self) -> Ints:
         # Truth.digest would change with the order of the rows, and takes seconds on a long list.
         keys = np.append(np.sort(self.units.trials[self.genuine]).astype("<i8"), len(self.genuine))
-        return bootstrap.draw_weights(
-            int.from_bytes(hashlib.sha256(keys.tobytes()).digest()), self.units.count
-        )
+        return bootstrap.draw_weights(int.from_bytes(hashlib.sha256(keys.tobytes()).digest()))
 
     @cached_property
     def levels(self) -> Ints:
@@ -82,19 +87,53 @@ class Curve:
         """AUC, EER and the TARs that the pairs support."""
         if self.roc is None:
             return dict.fromkeys(("auc", "eer"), self._one_sided())
-        impostors, well_supported = len(self.impostor), supported_fars(len(self.impostor), WELL_SUPPORTED)
-        statistics: Statistics = {
-            "auc": Statistic(self.roc.auc(), partial(self._auc_sampling_error, self.roc.auc())),
-            "eer": Statistic(
-                float(self.roc.eer()), partial(self._sampling_error, "eer", len(self.genuine) + impostors)
-            ),
+        auc = self.roc.auc()
+        return {
+            "auc": Statistic(auc, partial(self._auc_sampling_error, auc)),
+            "eer": self._eer(self.roc),
+            **{key: self._tar(self.roc, key, far) for key, far in self.fars.items()},
         }
-        for key, far in self.fars.items():
-            sampling_error = partial(self._sampling_error, key, len(self.genuine))
-            statistics[key] = Statistic(
-                float(self.roc.tar(far)), sampling_error, weak=key not in well_supported
-            )
-        return statistics
+
+    def _eer(self, roc: Roc) -> Statistic:
+        eer, pairs = float(roc.eer()), len(self._group)
+
+        def sampling_error() -> SamplingError:
+            if self._few_subjects:
+                return self._bootstrap("eer", pairs)
+            point = self._point(eer, 1 - eer, roc.interpolated_tar)
+            return replace(point.eer_error(), trials=pairs)
+
+        # The number of false accepts differs between files, so it cannot choose the kind of error to pair.
+        def interval() -> Interval | None:
+            few = eer * len(self.impostor) < FEW_ACCEPTS
+            error = self._bootstrap("eer", pairs) if few else sampling_error()
+            return rate_interval(eer, error) if error.units else None
+
+        return Statistic(eer, sampling_error, interval=interval)
+
+    def _tar(self, roc: Roc, key: str, far: Fraction) -> Statistic:
+        tar, accepts = float(roc.tar(far)), far * len(self.impostor)
+        point = cache(partial(self._point, float(far), tar, self._tar_at))
+
+        def resampled() -> bool:
+            return accepts < FEW_ACCEPTS or self._few_subjects
+
+        def sampling_error() -> SamplingError:
+            return self._bootstrap(key, len(self.genuine)) if resampled() else point().tar_error()
+
+        def interval() -> Interval | None:
+            if not resampled():
+                return point().tar_interval()
+            error = sampling_error()
+            return rate_interval(tar, error) if error.units else None
+
+        return Statistic(tar, sampling_error, weak=accepts < WELL_SUPPORTED, interval=interval)
+
+    def _tar_at(self, far: float) -> float:
+        allowed = int(far * len(self.impostor))
+        if allowed >= len(self.impostor):
+            return 1.0
+        return 1 - int(self.genuine.searchsorted(self.impostor[-1 - allowed], "right")) / len(self.genuine)
 
     def unsupported(self) -> Statistics:
         have = f"there are {len(self.impostor):,}"
@@ -119,22 +158,49 @@ class Curve:
         labels, kept = self._labels[places], self._group.take(places)
         return Sample(kept, genuine, kept.where(~labels), counts[~labels])
 
-    def _auc_sampling_error(self, auc: float) -> SamplingError:
-        both, genuine, impostor, counts = self.sample
-        above = (placements(self._values[genuine.rows], self.impostor) - auc) / len(self.genuine)
-        below = (1 - placements(self._values[impostor.rows], self.genuine) - auc) / len(self.impostor)
-        labels, influence = self._pairs.genuine[both.rows], np.empty(len(both))
-        influence[labels], influence[~labels] = above, below if counts is None else below * counts
-        return replace(
-            both.clusters.sampling_error(influence), trials=min(len(self.genuine), len(self.impostor))
-        )
+    @cached_property
+    def _units(self) -> int:
+        """The subjects of the side that has fewer."""
+        return min(self.sample.genuine.clusters.units, self.sample.impostor.clusters.units)
 
-    def _sampling_error(self, key: str, trials: int) -> SamplingError:
-        replicates, units = self._replicates
-        return SamplingError.of_replicates(replicates[key], units=units, trials=trials)
+    @property
+    def _few_subjects(self) -> bool:
+        return self._units < FEW_SUBJECTS
 
     @cached_property
-    def _replicates(self) -> tuple[dict[str, Floats], int]:
+    def _sampled_scores(self) -> tuple[Floats, Floats]:
+        return self._values[self.sample.genuine.rows], self._values[self.sample.impostor.rows]
+
+    def _clustered(self, genuine: Floats | float, impostor: Floats | float) -> SamplingError:
+        """From the influences of the sample's genuine and impostor pairs."""
+        both, _, _, counts = self.sample
+        labels, influence = self._pairs.genuine[both.rows], np.empty(len(both))
+        influence[labels], influence[~labels] = genuine, impostor if counts is None else impostor * counts
+        return both.clusters.sampling_error(influence)
+
+    def _auc_sampling_error(self, auc: float) -> SamplingError:
+        genuine, impostor = self._sampled_scores
+        above = (placements(genuine, self.impostor) - auc) / len(self.genuine)
+        below = (1 - placements(impostor, self.genuine) - auc) / len(self.impostor)
+        return replace(self._clustered(above, below), trials=min(len(self.genuine), len(self.impostor)))
+
+    def _point(self, far: float, tar: float, tar_at: Callable[[float], float]) -> OperatingPoint:
+        genuine, impostor = self._sampled_scores
+        false = self._clustered(0, accept_influence(impostor, self.impostor, far))
+        true = self._clustered(accept_influence(genuine, self.genuine, tar), 0)
+        return OperatingPoint(
+            far,
+            tar,
+            replace(false, units=self._units, trials=len(self.impostor)),
+            replace(true, units=self._units, trials=len(self.genuine)),
+            tar_at,
+        )
+
+    def _bootstrap(self, key: str, trials: int) -> SamplingError:
+        return SamplingError.of_replicates(self._replicates[key], units=self._units, trials=trials)
+
+    @cached_property
+    def _replicates(self) -> dict[str, Floats]:
         _, genuine, impostor, counts = self.sample
         sides = (
             bootstrap.Side(self._values[genuine.rows], genuine.subjects[:1] or [genuine.trials]),
@@ -144,5 +210,4 @@ class Curve:
             [roc.eer(), *map(roc.tar, self.fars.values())]
             for roc in bootstrap.resampled(*sides, self._pairs.weights)
         ]
-        replicates = dict(zip(["eer", *self.fars], np.concatenate(batches, axis=1), strict=True))
-        return replicates, min(genuine.clusters.units, impostor.clusters.units)
+        return dict(zip(["eer", *self.fars], np.concatenate(batches, axis=1), strict=True))

@@ -12,10 +12,10 @@ import polars as pl
 from facebench.datasets.truth import SLICE_PREFIX, Truth
 from facebench.metrics.estimate import Bools, Ints
 from facebench.metrics.sampling_error import Clusters
+from facebench.scoring.units import Units, places, units_of
 
 T = TypeVar("T")
 SUBJECT_COLUMNS = ("subject_a", "subject_b", "subject")
-_MOST_IDS_TO_RANK = 1 << 18
 
 
 def per_truth(work: Callable[[Truth], T]) -> Callable[[Truth], T]:
@@ -28,37 +28,6 @@ def per_truth(work: Callable[[Truth], T]) -> Callable[[Truth], T]:
         return answers[truth]
 
     return cached
-
-
-@dataclass(frozen=True, eq=False)
-class Units:
-    """Numbers for trials and subjects that do not depend on the order of the rows."""
-
-    ids: pl.Series
-    named: list[pl.Series]
-
-    @cached_property
-    def trials(self) -> Ints:
-        if len(self.ids) <= _MOST_IDS_TO_RANK:
-            return (self.ids.rank("ordinal") - 1).to_numpy()
-        return (self.ids if self.ids.dtype.is_integer() else self.ids.hash()).to_numpy()
-
-    @cached_property
-    def names(self) -> pl.Series:
-        return pl.concat([column.unique() for column in self.named]).unique().sort()
-
-    @cached_property
-    def subjects(self) -> list[Ints]:
-        return [places(column, self.names) for column in self.named]
-
-    @property
-    def count(self) -> int:
-        return len(self.names if self.named else self.ids)
-
-
-def places(column: pl.Series, names: pl.Series) -> Ints:
-    """Each cell's place among the names."""
-    return column.replace_strict(names, pl.int_range(len(names), dtype=pl.Int32, eager=True)).to_numpy()
 
 
 @per_truth
@@ -88,7 +57,7 @@ class Group:
 
     @property
     def subjects(self) -> list[Ints]:
-        return [column[self.rows] for column in self.units.subjects]
+        return self.units.subjects.of(self.rows)
 
     @cached_property
     def clusters(self) -> Clusters:
@@ -120,10 +89,7 @@ class Layout:
 
 def lay_out(truth: Truth, subject_columns: tuple[str, ...]) -> Layout:
     table = truth.table
-    named = [table[name] for name in subject_columns if name in table][:2]
-    if len({column.dtype for column in named}) > 1:
-        named = [column.cast(pl.String) for column in named]
-    whole = Group(Units(table["id"], named), slice(None))
+    whole = Group(units_of(table, subject_columns), slice(None))
     training = None
     if "role" in table and (is_training := table["role"].cast(pl.String) == "train").any():
         training = is_training.to_numpy()

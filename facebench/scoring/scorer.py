@@ -8,6 +8,7 @@ import numpy as np
 
 from facebench.datasets.truth import Truth
 from facebench.metrics.estimate import Estimate, Undefined, mean_of_folds, standard_error
+from facebench.metrics.inference import Interval
 from facebench.metrics.sampling_error import NOTHING, SamplingError, Sums
 from facebench.predictions.format import Answers
 from facebench.scoring.layout import Group, Layout, layout_of
@@ -27,6 +28,8 @@ class Statistic:
     weak: bool = False
     # An interval holds the fitted thresholds fixed. A test between two files must count their noise too.
     fitting: Sums = NOTHING
+    # For a value whose interval does not follow from `sampling_error` and the metric's range.
+    interval: Callable[[], Interval | None] | None = None
 
     def paired_sampling_error(self) -> SamplingError:
         sampling_error = self.sampling_error()

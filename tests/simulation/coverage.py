@@ -1,201 +1,116 @@
-"""How often intervals hold the true value, and how often the paired test tells equal methods apart.
+"""How often intervals hold the true value, and how often equal methods are told apart.
 
-All scores are synthetic, with a random effect for each subject, so the true values are known exactly.
+    FACEBENCH_TEST_DATA=folder python -m tests.simulation.coverage [--runs 1000] [--seed 0] [SETTING...]
+
 It exits with 1 if a value misses its goal.
-
-    FACEBENCH_TEST_DATA=folder python tests/simulation/coverage.py [--runs 1000] [--seed 0] [SETTING...]
 """
 
 import argparse
-import os
 import sys
 from collections import defaultdict
-from pathlib import Path
+from itertools import islice
 
 import numpy as np
-import polars as pl
-from scipy.stats import norm
 
-from facebench.datasets.registry import read_dataset
-from facebench.datasets.spec import ImportOptions
-from facebench.datasets.truth import Brief, Truth
-from facebench.scoring.curve import FARS
-from facebench.scoring.registry import TASKS
+from facebench.scoring.assessment import interval_of
+from facebench.scoring.comparison import _difference
+from facebench.scoring.ranks import rank_intervals
+from facebench.scoring.registry import task_of
+from facebench.scoring.scorer import Statistic
+from tests.simulation.settings import SETTINGS, lfw_pairs, pairs
 
-# The share of a score's variance that comes from its subjects.
-SUBJECT_SHARE = 0.4
-# How far genuine scores lie above impostor scores, in standard deviations.
-SEPARATION = 3.0
-# A prediction's error, in standard deviations of the ratings.
-ERROR = 0.5
-
+# How often an interval must hold, weak TARs aside.
 GOALS = {
-    ("ratings", "pc"): (0.93, 0.97),
-    ("ratings", "mae"): (0.93, 0.97),
-    ("lfw", "accuracy"): (0.93, 0.97),
-    ("lfw", "auc"): (0.93, 0.97),
-    ("eleven", "accuracy"): (0.90, 1),
+    **dict.fromkeys(("ratings", "lfw", "long", "templates"), (0.93, 0.97)),
+    **dict.fromkeys(("twins", "ties", "strong", "twenty", "eleven", "probes"), (0.90, 1)),
 }
-# The goal for the paired test, in every setting and for every metric.
 MOST_FALSE_ALARMS = 0.07
+LEAST_WHOLE_RANGES = 0.93
+# A weak TAR's bootstrap takes most of a run's time, so it is measured in one run of so many.
+WEAK_EVERY = 4
 
 
-def noise(rng, a, b=None):
-    """Standard normal for each trial. A subject's effect on its genuine and its impostor pairs differs."""
-    b = a if b is None else b
-    own, against = rng.normal(size=(2, max(a.max(), b.max()) + 1))
-    effects = np.where(a == b, own[a], (against[a] + against[b]) / np.sqrt(2))
-    return np.sqrt(SUBJECT_SHARE) * effects + np.sqrt(1 - SUBJECT_SHARE) * rng.normal(size=len(a))
+def outcomes(run, number):
+    """One run's outcomes as (metric, column, whether it happened), on the whole and on one slice."""
+    task = task_of(run.truth.brief)
+    scorers = [task.scorer(values, run.truth) for values in run.files]
+    wholes = [scorer.overall().statistics for scorer in scorers]
+    measured = [("interval", *each, slice(None)) for each in zip(scorers, wholes, strict=True)]
+    if parts := list(scorers[0].layout.slices.values()):
+        part = parts[number % len(parts)]
+        measured.append(("slice", scorers[0], scorers[0].measure(part).statistics, part.rows))
+    for column, scorer, statistics, rows in measured:
+        for key, true in run.true_values(scorer, rows).items():
+            statistic = statistics.get(key)
+            if not isinstance(statistic, Statistic) or (statistic.weak and number % WEAK_EVERY):
+                continue
+            low, high = interval_of(task.metric(key), statistic)
+            yield key, column, low <= true <= high
+            if statistics is wholes[0]:
+                yield key, "test", _difference(statistic, wholes[1][key]).p < 0.05
+                yield key, "weak", statistic.weak
 
 
-def equal_methods(rng, *subjects, alike=0.5):
-    """The errors of two methods, which correlate by `alike`."""
-    shared = np.sqrt(alike) * noise(rng, *subjects)
-    return [shared + np.sqrt(1 - alike) * noise(rng, *subjects) for _ in range(2)]
+def shares(runs, count):
+    """By metric and column, the share of `count` runs in which it happened."""
+    happened = defaultdict(lambda: defaultdict(list))
+    for number, run in enumerate(islice(runs, count)):
+        for key, column, outcome in outcomes(run, number):
+            happened[key][column].append(outcome)
+    return {key: {name: np.mean(each) for name, each in columns.items()} for key, columns in happened.items()}
 
 
-def slices(rng, count, parts):
-    names = [str(part) for part in range(parts)]
-    return pl.Series(rng.choice(names, count), dtype=pl.Enum(names))
+def whole_ranges(runs, count, key):
+    """The share of rows whose rank interval is the whole board, on `count` boards of equal methods."""
+    kept = []
+    for run in islice(runs, count):
+        task = task_of(run.truth.brief)
+        assessed = [task.assess(values, run.truth, intervals=False) for values in run.files]
+        assessed.sort(key=lambda each: -each.result[key].value)
+        points, errors = zip(
+            *((each.result[key].value, each.sampling_error(key)) for each in assessed), strict=True
+        )
+        rows = rank_intervals(points, errors, higher_is_better=True)
+        kept += [(row.low, row.high) == (1, len(rows)) for row in rows]
+    return np.mean(kept)
 
 
-def ratings(rng):
-    """SCUT-FBP5500's 5,500 images and five folds, here of 1,100 subjects."""
-    subject = np.arange(5500) // 5
-    table = pl.DataFrame(
-        {"id": range(5500), "subject": subject, "fold": subject % 5, "slice_part": slices(rng, 5500, 4)}
-    )
-    pc = 1 / np.hypot(1, ERROR)
-    metric_values = {
-        "pc": pc,
-        "mae": ERROR * np.sqrt(2 / np.pi),
-        "rmse": ERROR,
-        "spearman": 6 / np.pi * np.arcsin(pc / 2),
-        "kendall": 2 / np.pi * np.arcsin(pc),
-    }
-    while True:
-        label = noise(rng, subject)
-        a, b = (label + ERROR * errors for errors in equal_methods(rng, subject))
-        yield Truth(Brief("regression"), table.with_columns(label=label)), a, b, lambda *_: metric_values
+def report_setting(name, rng, runs):
+    """Prints a row for each metric, and yields those that miss their goal."""
+    low, high = GOALS[name]
+    for key, share in shares(SETTINGS[name](rng), runs).items():
+        cells = [f"{share[c]:.1%}" if c in share else "" for c in ("interval", "slice", "test")]
+        print(f"| {name} | `{key}`{' (weak)' if share['weak'] else ''} | {' | '.join(cells)} |", flush=True)
+        if not share["weak"] and (not low <= share["interval"] <= high or share["test"] > MOST_FALSE_ALARMS):
+            yield f"{name} {key}"
 
 
-def pairs(rng, table, **likeness):
-    truth = Truth(Brief("verification"), table)
-    genuine = table["label"].to_numpy()
-    subjects = np.unique(table.select("subject_a", "subject_b").to_numpy().T, return_inverse=True)[1]
-    curve = {"auc": norm.cdf(SEPARATION / np.sqrt(2)), "eer": norm.sf(SEPARATION / 2)}
-    curve |= {key: norm.cdf(SEPARATION - norm.isf(float(far))) for key, far in FARS.items()}
-
-    def metric_values(result, rows):
-        if "thresholds" not in result.series:
-            return curve
-        thresholds = np.array(result.series["thresholds"]["threshold"])[table["fold"].to_numpy() - 1]
-        right = np.where(genuine, norm.sf(thresholds - SEPARATION), norm.cdf(thresholds))
-        return curve | {"accuracy": right[rows].mean()}
-
-    while True:
-        a, b = (SEPARATION * genuine + errors for errors in equal_methods(rng, *subjects, **likeness))
-        yield truth, a, b, metric_values
+def report_boards(rng, runs):
+    boards = max(runs // 25, 5)
+    for key in ("accuracy", "tar_at_far_1e-2"):
+        kept = whole_ranges(pairs(rng, lfw_pairs(), methods=40), boards, key)
+        print(f"On {boards} boards of 40 equal methods by `{key}`, {kept:.1%} of rows keep the whole range.")
+        if kept < LEAST_WHOLE_RANGES:
+            yield f"boards {key}"
 
 
-def lfw_pairs():
-    if "FACEBENCH_TEST_DATA" not in os.environ:
-        sys.exit("FACEBENCH_TEST_DATA must name a folder that holds lfw/pairs.txt")
-    path = Path(os.environ["FACEBENCH_TEST_DATA"], "lfw", "pairs.txt")
-    return read_dataset("lfw", [path], ImportOptions()).protocols[0].truth.table
-
-
-def lfw(rng):
-    """The real pairs of LFW's View 2, with ten slices of about 600 pairs."""
-    return pairs(rng, lfw_pairs().with_columns(slice_part=slices(rng, 6000, 10)))
-
-
-def twins(rng):
-    """LFW's pairs again, with two methods that give nearly the same scores."""
-    return pairs(rng, lfw_pairs(), alike=0.99)
-
-
-def drawn_pairs(rng, subjects, genuines, impostors):
-    count = genuines + impostors
-    a, label = rng.integers(subjects, size=count), np.arange(count) < genuines
-    b = np.where(label, a, (a + rng.integers(1, subjects, count)) % subjects)
-    return pl.DataFrame({"id": np.arange(count), "label": label, "subject_a": a, "subject_b": b})
-
-
-def eleven(rng):
-    """3,000 genuine and 3,000 impostor pairs of 11 subjects, in ten folds."""
-    return pairs(rng, drawn_pairs(rng, 11, 3000, 3000).with_columns(fold=pl.col("id") % 10 + 1))
-
-
-def long(rng):
-    """2,000 genuine and 300,000 impostor pairs of 500 subjects, enough for the impostors to be thinned."""
-    return pairs(rng, drawn_pairs(rng, 500, 2000, 300_000))
-
-
-def probes(rng):
-    """Identification of 11 subjects with 400 probes each."""
-    subject = np.arange(4400) % 11
-    names = tuple(map(str, range(11)))
-    table = pl.DataFrame({"id": range(4400), "label": subject.astype(str)})
-    truth, own = Truth(Brief("identification", classes=names), table), subject[:, None] == np.arange(11)
-    while True:
-        a, b = (np.where(own, 1.3 + errors[:, None], 0) for errors in equal_methods(rng, subject))
-        yield truth, a, b, lambda *_: {"rank_1": norm.cdf(1.3)}
-
-
-SETTINGS = {setting.__name__: setting for setting in (ratings, lfw, twins, eleven, long, probes)}
-
-
-def tally(truth, a, b, metric_values):
-    """One run's outcomes, as (metric, column, whether it happened)."""
-    task = TASKS[truth.brief.task]
-    result, comparison = task.score(a, truth), task.compare(a, b, truth)
-    groups = [("interval", result.metrics, slice(None))] + [
-        ("slice", part.metrics, (truth.table["slice_part"] == part.value).to_numpy())
-        for part in result.slices
-    ]
-    for column, metrics, rows in groups:
-        for key, true in metric_values(result, rows).items():
-            if key in metrics and (ci := metrics[key].ci):
-                yield key, column, ci[0] <= true <= ci[1]
-    for key in metric_values(result, slice(None)):
-        if (p := comparison.metrics[key].p) is not None:
-            yield key, "test", p < 0.05
-        if tested := [part.metrics[key].p for part in comparison.slices if key in part.metrics]:
-            yield key, "slice test", min(tested) < 0.05
+REPORTS = {"boards": report_boards}
 
 
 def main():
+    names = [*SETTINGS, *REPORTS]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("settings", nargs="*", metavar="SETTING", help=", ".join(SETTINGS))
+    parser.add_argument("settings", nargs="*", metavar="SETTING", help=", ".join(names))
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    chosen = arguments.settings or list(SETTINGS)
-    if unknown := set(chosen) - set(SETTINGS):
+    if unknown := set(arguments.settings) - set(names):
         parser.error(f"there is no setting named {min(unknown)}")
-    settings = {name: SETTINGS[name](np.random.default_rng(arguments.seed)) for name in chosen}
-
-    print(
-        "| Setting | Metric | Interval holds | On a slice | Test rejects | On any slice |\n"
-        + "|---" * 6
-        + "|"
-    )
+    print("| Setting | Metric | Interval holds | On a slice | Test rejects |\n" + "|---" * 5 + "|")
     missed = []
-    for name, runs in settings.items():
-        outcomes = defaultdict(dict)
-        for _ in range(arguments.runs):
-            for key, column, happened in tally(*next(runs)):
-                outcomes[key].setdefault(column, []).append(happened)
-        for key, columns in outcomes.items():
-            shares = {column: np.mean(happened) for column, happened in columns.items()}
-            cells = [
-                f"{shares[c]:.1%}" if c in shares else "" for c in ("interval", "slice", "test", "slice test")
-            ]
-            print(f"| {name} | `{key}` | {' | '.join(cells)} |", flush=True)
-            low, high = GOALS.get((name, key), (0, 1))
-            if not low <= shares["interval"] <= high or shares["test"] > MOST_FALSE_ALARMS:
-                missed.append(f"{name} {key}")
+    for name in arguments.settings or names:
+        rng, runs = np.random.default_rng([arguments.seed, *name.encode()]), arguments.runs
+        missed += report_setting(name, rng, runs) if name in SETTINGS else REPORTS[name](rng, runs)
     if missed:
         sys.exit(f"Missed its goal: {', '.join(missed)}")
 

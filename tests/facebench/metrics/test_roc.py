@@ -58,7 +58,7 @@ def test_a_draw_weighs_an_impostor_pair_by_both_subjects():
     rng = np.random.default_rng(0)
     scores, genuine = rng.normal(size=300).round(1), np.arange(300) < 100
     a, b = rng.integers(20, size=(2, 300))
-    weights = bootstrap.draw_weights(7, 20)
+    weights = bootstrap.draw_weights(7)
     sides = bootstrap.Side(scores[:100], [a[:100]]), bootstrap.Side(scores[100:], [a[100:], b[100:]])
     [curves] = bootstrap.resampled(*sides, weights)
     for draw in range(5):

@@ -12,6 +12,7 @@ import polars as pl
 import pytest
 
 from facebench.datasets.truth import Brief, Truth
+from facebench.metrics.inference import holm
 from facebench.scoring.ranks import RankInterval, rank_intervals
 from facebench.scoring.registry import TASKS
 from facebench.scoring.result import Result
@@ -166,6 +167,7 @@ def test_board_and_comparison_agree_on_every_rankable_metric(task, subjects):
         p = np.array([[each[key].p for each in row] for row in comparisons])[order][:, order]
         assert comparisons[0][4][key].difference == pytest.approx(points[0] - points[4])
         sampling_errors = [task.assess(files[row], truth).sampling_error(key) for row in order]
+        p = np.array([np.insert(holm(np.delete(p[row], row)), row, 1) for row in range(5)])
         assert rank_intervals(points[order], sampling_errors, higher_is_better=higher) == [
             RankInterval(1 + sum(p[row, :row] < 0.05), 5 - sum(p[row, row:] < 0.05), p[row, 0] >= 0.05)
             for row in range(5)

@@ -25,7 +25,8 @@ def accept_influence(scores: Floats, ascending: Floats, rate: float) -> Floats:
     threshold = ascending[max(count - 1 - int(rate * count), 0)]
     first, end = ascending.searchsorted(threshold, "left"), ascending.searchsorted(threshold, "right")
     part = (rate * count - (count - end)) / (end - first)
-    return (np.where(scores == threshold, part, scores > threshold) - rate) / count
+    accepted: Floats = np.where(scores == threshold, part, scores > threshold)
+    return (accepted - rate) / count
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +45,16 @@ class OperatingPoint:
         return effective_size(self.far, self.impostor)
 
     @cached_property
+    def fars(self) -> Interval:
+        """The interval of the FAR at this threshold."""
+        return wilson(self.far, self._impostors, rate_quantile(self.impostor))
+
+    @cached_property
     def slope(self) -> float:
-        """Across the FAR's own interval, on a log axis, where the ROC is nearly straight."""
+        """Across the FAR's interval, on a log axis, where the ROC is nearly straight."""
         if self.far <= 0:
             return 0.0
-        low, high = wilson(self.far, self._impostors, rate_quantile(self.impostor))
+        low, high = self.fars
         return (self.tar_at(high) - self.tar_at(low)) / (self.far * math.log(high / low))
 
     def tar_error(self) -> SamplingError:
@@ -57,13 +63,19 @@ class OperatingPoint:
     def eer_error(self) -> SamplingError:
         return self.tar_error().scaled(-1 / (1 + self.slope))
 
-    def tar_interval(self) -> Interval:
-        """Each margin joins the genuine pairs' and the threshold's (Zou and Donner's MOVER, 2008)."""
+    def tar_interval(self, step: float = 0) -> Interval:
+        """Each margin joins the genuine pairs' and the threshold's (Zou and Donner's MOVER, 2008).
+
+        Tied scores can move TAR by one `step` at once. That is no normal error, so it is added whole.
+        """
         reach = rate_quantile(self.impostor) * math.sqrt(self.far * (1 - self.far) / self._impostors)
         fars = max(self.far - reach, 0), min(self.far + reach + 1 / self.impostor.trials, 1)
         x = np.abs(np.subtract(rate_interval(self.tar, self.genuine), self.tar))
         y = np.abs([self.tar_at(far) - self.tar for far in fars])
-        below, above = np.sqrt(np.maximum(x**2 + y**2 + 2 * self._correlation() * x * y, 0)).tolist()
+        steps = np.minimum(y, step)
+        y -= steps
+        squares = np.maximum(x**2 + y**2 + 2 * self._correlation() * x * y, 0)
+        below, above = (np.sqrt(squares) + steps).tolist()
         return max(self.tar - below, 0.0), min(self.tar + above, 1.0)
 
     def _correlation(self) -> float:

@@ -15,7 +15,7 @@ from facebench.metrics.estimate import Bools, Floats, Ints, Undefined
 from facebench.metrics.inference import Interval, rate_interval
 from facebench.metrics.operating_points import OperatingPoint, accept_influence
 from facebench.metrics.roc import Roc, placements
-from facebench.metrics.sampling_error import SamplingError
+from facebench.metrics.sampling_error import SamplingError, Sums
 from facebench.scoring.layout import Group, layout_of, per_truth
 from facebench.scoring.scorer import Statistic, Statistics
 from facebench.scoring.units import Units
@@ -119,21 +119,38 @@ class Curve:
             return accepts < FEW_ACCEPTS or self._few_subjects
 
         def sampling_error() -> SamplingError:
-            return self._bootstrap(key, len(self.genuine)) if resampled() else point().tar_error()
+            if resampled():
+                return self._bootstrap(key, len(self.genuine))
+            error, tied = point().tar_error(), self._tie(point())
+            if not tied:
+                return error
+            # The tie is accepted or not by luck, which at even odds moves TAR half a step up or down.
+            signs = np.where(self._values[tied.rows] > self.threshold(far), 1, -1)
+            luck = Sums(tied.trials, signs * len(tied) ** 0.5 / (2 * len(self.genuine)))
+            return replace(error, parts=error.parts._replace(fitting=luck))
 
         def interval() -> Interval | None:
             if not resampled():
-                return point().tar_interval()
+                return point().tar_interval(len(self._tie(point())) / len(self.genuine))
             error = sampling_error()
             return rate_interval(tar, error) if error.units else None
 
         return Statistic(tar, sampling_error, weak=accepts < WELL_SUPPORTED, interval=interval)
 
-    def _tar_at(self, far: float) -> float:
+    def threshold(self, far: float | Fraction) -> float:
+        """The highest score that is rejected at this FAR."""
         allowed = int(far * len(self.impostor))
-        if allowed >= len(self.impostor):
-            return 1.0
-        return 1 - int(self.genuine.searchsorted(self.impostor[-1 - allowed], "right")) / len(self.genuine)
+        return float(self.impostor[-1 - allowed]) if allowed < len(self.impostor) else -np.inf
+
+    def _tar_at(self, far: float) -> float:
+        return 1 - int(self.genuine.searchsorted(self.threshold(far), "right")) / len(self.genuine)
+
+    def _tie(self, point: OperatingPoint) -> Group:
+        """The most genuine pairs that share one score within the reach of the point's threshold."""
+        end, start = self.genuine.searchsorted([self.threshold(far) for far in point.fars], "right")
+        scores, counts = np.unique(self.genuine[start:end], return_counts=True)
+        tied = scores[counts.argmax()] if counts.max(initial=0) > 1 else np.nan
+        return self.sample.genuine.where(self._sampled_scores[0] == tied)
 
     def unsupported(self) -> Statistics:
         have = f"there are {len(self.impostor):,}"

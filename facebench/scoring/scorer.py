@@ -33,6 +33,8 @@ class Statistic:
 
     def paired_sampling_error(self) -> SamplingError:
         sampling_error = self.sampling_error()
+        if self.fitting is NOTHING:
+            return sampling_error
         return replace(sampling_error, parts=sampling_error.parts._replace(fitting=self.fitting))
 
 

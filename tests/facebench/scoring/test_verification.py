@@ -217,3 +217,25 @@ def test_a_long_list_has_exact_values_and_nearly_the_full_intervals(subjects, mo
         assert thinned.metrics[key].value == full.metrics[key].value
         assert thinned.metrics[key].ci == pytest.approx(shuffled.metrics[key].ci, rel=1e-12)
         assert 0.9 < np.ptp(thinned.metrics[key].ci) / np.ptp(full.metrics[key].ci) < 1.15
+
+
+def test_eer_and_tar_of_independent_pairs_have_the_binormal_variances():
+    genuine, scores = synthetic(30_000, 30_000, separation=2)
+    result = score(scores, truth_of(genuine))
+    threshold, eer = stats.norm.isf(0.1), stats.norm.sf(1)
+    tar, slope = stats.norm.sf(threshold - 2), stats.norm.pdf(threshold - 2) / stats.norm.pdf(threshold)
+    for key, variance in (
+        ("eer", eer * (1 - eer) / 2),
+        ("tar_at_far_1e-1", tar * (1 - tar) + slope**2 * 0.09),
+    ):
+        assert np.ptp(result[key].ci) / 2 == pytest.approx(1.96 * np.sqrt(variance / 30_000), rel=0.08)
+
+
+def test_one_impostor_that_tips_a_tie_over_the_threshold_tells_no_files_apart():
+    genuine = np.arange(4000) < 1000
+    first = np.concatenate([np.repeat([2.0, 1, 0], [800, 150, 50]), np.repeat([1.0, 0], [30, 2970])])
+    second = np.where(np.arange(4000) == 3999, 1, first)
+    difference = VERIFICATION.compare(first, second, truth_of(genuine))["tar_at_far_1e-2"]
+    assert difference.difference == pytest.approx(0.15)
+    assert difference.p > 0.05
+    assert score(second, truth_of(genuine))["tar_at_far_1e-2"].ci[1] > 0.95

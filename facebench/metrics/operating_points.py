@@ -58,10 +58,13 @@ class OperatingPoint:
         return (self.tar_at(high) - self.tar_at(low)) / (self.far * math.log(high / low))
 
     def tar_error(self) -> SamplingError:
-        return self.genuine - self.impostor.scaled(self.slope)
+        # With k false accepts the slope rests on about 4 root k scores, so it has 2 root k degrees of
+        # freedom. This factor is the first-order ratio of that t quantile to the normal one.
+        caution = 1 + 0.6 / math.sqrt(self.far * self._impostors)
+        return self.genuine - self.impostor.scaled(caution * self.slope)
 
     def eer_error(self) -> SamplingError:
-        return self.tar_error().scaled(-1 / (1 + self.slope))
+        return (self.impostor.scaled(self.slope) - self.genuine).scaled(1 / (1 + self.slope))
 
     def tar_interval(self, step: float = 0) -> Interval:
         """Each margin joins the genuine pairs' and the threshold's (Zou and Donner's MOVER, 2008).

@@ -192,7 +192,7 @@ def _intervals(disclosure: Disclosure) -> dict[int, RankInterval]:
         intervals = rank_intervals(
             points, [sampling_errors[row] for row in keys], higher_is_better=higher_is_better
         )
-        return dict(zip(keys, intervals, strict=True))
+        return {row: each for row, each in zip(keys, intervals, strict=True) if each}
 
     return remember(("intervals", disclosure.key, list(keys)), compute) if keys else {}
 

@@ -18,10 +18,11 @@ class Unconfirmed(Exception):
     consequences: Sequence[str]
     button: str
     back: str
+    state: object
 
     @property
     def mark(self) -> str:
-        return hashlib.sha256(repr([self.question, *self.consequences]).encode()).hexdigest()[:16]
+        return hashlib.sha256(repr([self.question, *self.consequences, self.state]).encode()).hexdigest()[:16]
 
     def page(self, request: HttpRequest) -> HttpResponse:
         fields = [
@@ -35,13 +36,14 @@ class Unconfirmed(Exception):
 
 
 def require_confirmation(
-    request: HttpRequest, question: str, *consequences: str, button: str, back: str
+    request: HttpRequest, question: str, *consequences: str, button: str, back: str, state: object = None
 ) -> None:
     """Returns once the user has agreed to these very words, so changed consequences are asked about again.
 
     Until then it raises, which rolls a transaction back, and the user gets a page that posts the same fields
-    to the same address. Files are not posted again. `back` is where Cancel leads.
+    to the same address. Files are not posted again. `back` is where Cancel leads. A change of `state`,
+    which is not shown, also makes it ask again.
     """
-    unconfirmed = Unconfirmed(question, consequences, button, back)
+    unconfirmed = Unconfirmed(question, consequences, button, back, state)
     if request.POST.get(FIELD) != unconfirmed.mark:
         raise unconfirmed

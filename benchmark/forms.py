@@ -41,7 +41,8 @@ def _as_text(value: Any) -> str:
     return "" if value is None else normalize_newlines(str(value)).strip()
 
 
-def _fingerprint(value: Any) -> str:
+def fingerprint(value: Any) -> str:
+    """For a page to remember what it showed."""
     return hashlib.sha256(_as_text(value).encode()).hexdigest()[:16]
 
 
@@ -85,8 +86,15 @@ class EditForm(forms.ModelForm[Row]):
         }
 
     def _remember(self, shown: dict[str, str]) -> str:
-        present = {name: _fingerprint(value) for name, value in self._present().items()}
+        present = {name: fingerprint(value) for name, value in self._present().items()}
         return " ".join(f"{name}:{mark}" for name, mark in (present | shown).items())
+
+    def _keep(self, name: str, present: Any) -> None:
+        field = self.fields[name]
+        try:
+            self.cleaned_data[name] = field.clean(field.prepare_value(present))
+        except forms.ValidationError as error:
+            self.add_error(name, error)
 
     def _clean_fields(self) -> None:
         """Merges here, so that `clean` and the model's own checks see the row as it will be saved."""
@@ -96,14 +104,14 @@ class EditForm(forms.ModelForm[Row]):
         for name, present in self._present().items():
             if name not in self.cleaned_data:
                 continue
-            now, sent = _fingerprint(present), _fingerprint(self.cleaned_data[name])
+            now, sent = fingerprint(present), fingerprint(self.cleaned_data[name])
             before = shown.get(name, now)
             if sent == now:
                 continue
             if before == now:
                 self._edited.append(name)
             elif sent == before:
-                self.cleaned_data[name] = self.fields[name].clean(self.fields[name].prepare_value(present))
+                self._keep(name, present)
             else:
                 value = Truncator(_as_text(present)).chars(200) or "empty"
                 self.add_error(

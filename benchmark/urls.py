@@ -12,6 +12,7 @@ urlpatterns = [
     path("healthz", views.healthz),
     path("account/", accounts.account, name="account"),
     path("account/revoke/", accounts.revoke_token, name="revoke-token"),
+    path("account/invitations/<int:invitation>/", accounts.reply_to_invitation, name="invitation"),
     *([] if settings.MAIL else [re_path("^account/(?:password/reset|email)/$", accounts.no_mail)]),
     path("account/", include("allauth.account.urls")),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="schema"),

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from benchmark.forms import EditForm
 from benchmark.models import Protocol
 from evaluation.models import Polarity, Setting, Submission
 from facebench.scoring.registry import task_of
@@ -32,7 +33,7 @@ class UploadForm(forms.ModelForm[Submission]):
             del self.fields["polarity"]
 
 
-class ChangeForm(forms.ModelForm[Submission]):
+class ChangeForm(EditForm[Submission]):
     class Meta:
         model = Submission
         fields = ["name", "paper_url", "code_url", "private"]

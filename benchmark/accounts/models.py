@@ -1,8 +1,10 @@
 import secrets
+from typing import Any, Self
 
 from django.contrib.auth.models import AbstractUser, AnonymousUser
-from django.db import models
+from django.db import models, transaction
 from django.http import HttpRequest
+from django.utils import timezone
 from knox.models import AbstractAuthToken
 
 from benchmark.validators import plain_text
@@ -17,6 +19,14 @@ class User(AbstractUser):  # type: ignore[django-manager-missing]
     is_organiser = models.BooleanField(default=False)
     # The organiser whose roster made this account, who may therefore reset its password.
     made_by = models.ForeignKey("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+
+    @transaction.atomic
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        """Django ends an account's sessions when its password changes, by whatever way. So do its tokens."""
+        # Set by `set_password`, except when a sign-in only renews the hash.
+        if self.id and self._password is not None:  # type: ignore[attr-defined]
+            Token.objects.filter(user=self).delete()
+        super().save(*args, **kwargs)
 
     def lock(self) -> None:
         """Inside a transaction. Locks are taken in the order user, dataset, team, protocol."""
@@ -59,6 +69,10 @@ class Entrant(models.Model):
     user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="entries")
     team = models.ForeignKey(Team, on_delete=models.CASCADE, related_name="members")
     approved = models.BooleanField(default=False)
+    # How often `approved` was ruled on, so that a page from before a ruling cannot overrule it.
+    rulings = models.PositiveIntegerField(default=0)
+    # Into the present team. A member can remove those who joined later.
+    joined_at = models.DateTimeField(default=timezone.now)
     accepted_terms_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -67,3 +81,36 @@ class Entrant(models.Model):
 
     def __str__(self) -> str:
         return str(self.user)
+
+
+class Invitations(models.QuerySet["Invitation"]):
+    def with_datasets(self) -> Self:
+        return self.select_related("dataset").order_by("id")
+
+
+class Invitation(models.Model):
+    """An approved place on a dataset, offered by a roster to an account that it did not make."""
+
+    dataset = models.ForeignKey("benchmark.Dataset", on_delete=models.CASCADE, related_name="invitations")
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="invitations")
+    invited_by = models.CharField(max_length=150)
+
+    objects = Invitations.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_invitation_per_user")]
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class SentForm(models.Model):
+    """A form that a browser has posted. `benchmark.replays` answers its repeats."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    # Encrypted. Empty while the first request is under way.
+    answer = models.TextField(blank=True)
+    saved_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest[:12]

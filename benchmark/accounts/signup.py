@@ -1,5 +1,6 @@
 """How accounts come to be: by signing up, or made by an organiser or the operator."""
 
+import copy
 import logging
 import secrets
 from http import HTTPStatus
@@ -8,6 +9,7 @@ from typing import Any
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.core.internal import ratelimit
 from django.conf import settings
+from django.contrib.auth.hashers import get_hasher, make_password
 from django.http import HttpRequest
 
 from benchmark.accounts.models import User
@@ -16,6 +18,9 @@ from benchmark.errors.refusals import Refused
 logger = logging.getLogger(__name__)
 # allauth counts each address under a lock, and refuses whoever waits a second for it. A class does.
 ratelimit.CACHE_LOCK_WAIT_TIMEOUT = 60
+# A first password is 64 random bits, which no guessing reaches, so a roster need not wait a second for each.
+# Django renews the hash at full cost at the first sign-in.
+FIRST_PASSWORD_ITERATIONS = 10_000
 
 
 class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -34,10 +39,15 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
             raise Refused(message, status=HTTPStatus.SERVICE_UNAVAILABLE) from None
 
 
+def _random_password() -> str:
+    return secrets.token_hex(8)
+
+
 def new_password(user: User) -> str:
-    password = secrets.token_hex(8)
+    """Ends the account's sessions and tokens."""
+    password = _random_password()
     user.set_password(password)
-    user.save()
+    user.save(update_fields=["password"])
     return password
 
 
@@ -45,4 +55,8 @@ def add_user(name: str, *, is_organiser: bool = False, made_by: User | None = No
     """The account and its random password. Raises ValidationError for a taken or malformed name."""
     user = User(username=Adapter().clean_username(name), is_organiser=is_organiser, made_by=made_by)
     user.clean_fields(exclude=["password"])
-    return user, new_password(user)
+    password, hasher = _random_password(), copy.copy(get_hasher())
+    hasher.iterations = FIRST_PASSWORD_ITERATIONS  # type: ignore[attr-defined]
+    user.password = make_password(password, hasher=hasher)
+    user.save()
+    return user, password

@@ -5,7 +5,7 @@ from itertools import count
 from django.db import transaction
 from django.utils import timezone
 
-from benchmark.accounts.models import Entrant, Team, User, Viewer
+from benchmark.accounts.models import Entrant, Team, User, Viewer, new_secret
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
 
@@ -18,13 +18,19 @@ def entrant_of(dataset: Dataset, viewer: Viewer) -> Entrant | None:
 
 @transaction.atomic
 def enter(dataset: Dataset, user: User, *, approved: bool = False, accept_terms: bool = False) -> Entrant:
-    """Puts the user on the dataset, in a team of their own if they are new to it."""
-    _lock(dataset)
+    """Puts the user on the dataset, in a team of their own if they are new to it.
+
+    An invitation that they hold counts as approval.
+    """
+    lock_teams(dataset)
     entrant = entrant_of(dataset, user) or Entrant(
         dataset=dataset, user=user, team=own_team(dataset, user), approved=not dataset.needs_approval
     )
-    entrant.approved |= approved
-    if accept_terms:
+    invited, _ = dataset.invitations.filter(user=user).delete()
+    if (approved or invited) and not entrant.approved:
+        entrant.approved = True
+        entrant.rulings += 1
+    if accept_terms and not entrant.accepted_terms_at:
         entrant.accepted_terms_at = timezone.now()
     entrant.save()
     return entrant
@@ -53,14 +59,25 @@ def require_entry(dataset: Dataset, user: User) -> Entrant:
 @transaction.atomic
 def rename(entrant: Entrant, name: str) -> None:
     team = entrant.team
-    _lock(team.dataset)
-    if not entrant.approved and team.members.count() > 1:
-        raise Refused("Only an approved member can rename the team.")
+    lock_teams(team.dataset)
+    _require_say(entrant, "rename the team")
     others = User.objects.exclude(entries__team=team).filter(username__iexact=name)
     if others.exists() or team.dataset.teams.exclude(id=team.id).filter(name__iexact=name).exists():
         raise Refused("Another team or user has that name.")
     Team.objects.filter(id=team.id).update(name=name)
     team.dataset.touch_boards()
+
+
+@transaction.atomic
+def renew_link(entrant: Entrant) -> None:
+    lock_teams(entrant.dataset)
+    _require_say(entrant, "renew the team's link")
+    Team.objects.filter(id=entrant.team_id).update(invitation=new_secret())
+
+
+def _require_say(entrant: Entrant, act: str) -> None:
+    if not entrant.approved and entrant.team.members.exclude(id=entrant.id).exists():
+        raise Refused(f"Only an approved member can {act}.")
 
 
 def own_team(dataset: Dataset, user: User) -> Team:
@@ -70,5 +87,6 @@ def own_team(dataset: Dataset, user: User) -> Team:
     )
 
 
-def _lock(dataset: Dataset) -> None:
+def lock_teams(dataset: Dataset) -> None:
+    """Inside a transaction: holds back every other change to who is entered, and in which team."""
     Dataset.objects.select_for_update(no_key=True).get(id=dataset.id)

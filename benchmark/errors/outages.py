@@ -6,6 +6,7 @@ from django.db import InterfaceError, OperationalError
 
 DATABASE_DOWN = (OperationalError, InterfaceError)
 POSTGRESQL_DISK_FULL = "53100"
+POSTGRESQL_DUPLICATE = "23505"
 
 
 class StorageMissing(Exception):
@@ -18,6 +19,15 @@ def is_disk_full(error: BaseException) -> bool:
         getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
         or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
         or getattr(cause, "sqlstate", None) == POSTGRESQL_DISK_FULL
+    )
+
+
+def is_duplicate(error: BaseException) -> bool:
+    """Two requests both found a name free, and this one came second."""
+    cause = error.__cause__
+    return (
+        getattr(cause, "sqlite_errorname", None) == "SQLITE_CONSTRAINT_UNIQUE"
+        or getattr(cause, "sqlstate", None) == POSTGRESQL_DUPLICATE
     )
 
 

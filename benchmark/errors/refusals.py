@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from benchmark.errors.outages import is_disk_full, is_outage
+from benchmark.errors.outages import is_disk_full, is_duplicate, is_outage
 from facebench.tables.limits import megabytes
 
 logger = logging.getLogger(__name__)
@@ -38,6 +38,10 @@ def as_refusal(error: Exception) -> Refused | None:
         logger.warning("The database or the file storage is out of reach (%s).", type(error).__name__)
         message = "The server cannot reach its database or its files just now. Try again in a moment."
         return Refused(message, status=HTTPStatus.SERVICE_UNAVAILABLE, retry_after=5)
+    if is_duplicate(error):
+        logger.warning("Two requests saved the same name at once.")
+        message = "That name was taken just now, by another request. Go back and try again."
+        return Refused(message, status=HTTPStatus.CONFLICT)
     return error if isinstance(error, Refused) else None
 
 

@@ -22,6 +22,7 @@ urlpatterns = [
     path(PROTOCOL + "results/", entrants.results, name="organise-results"),
     path(DATASET + "entrants/", entrants.entrants, name="organise-entrants"),
     path(DATASET + "entrants/<int:entrant>/", entrants.rule_on_entrant, name="organise-entrant"),
+    path(DATASET + "invitations/<int:invitation>/withdraw/", entrants.uninvite, name="organise-uninvite"),
     path(DATASET + "teams/<int:team>/", entrants.rule_on_team, name="organise-team"),
     path(DATASET + "roster/", entrants.roster, name="organise-roster"),
     path(DATASET + "people.csv", entrants.people, name="organise-people"),

@@ -1,15 +1,22 @@
-"""Moving between a dataset's teams, which a team's first submission ends."""
+"""Moving between a dataset's teams, which a team's first submission ends, and removing a member."""
+
+from http import HTTPStatus
 
 from django.db import transaction
+from django.utils import timezone
 
-from benchmark.accounts.models import Team, User, new_secret
-from benchmark.accounts.teams import enter, own_team
+from benchmark.accounts.models import Entrant, Team, User, new_secret
+from benchmark.accounts.teams import enter, lock_teams, own_team
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
 
 
 def has_submitted(team: Team) -> bool:
     return team.submissions.spending_quota().exists()
+
+
+def _is_competing(team: Team) -> bool:
+    return has_submitted(team) and team.dataset.protocols.filter(truth__sealed=True).exists()
 
 
 @transaction.atomic
@@ -25,12 +32,14 @@ def move(dataset: Dataset, user: User, target: Team | None) -> None:
     if has_submitted(left) or left.ban_reason:
         raise Refused("Your team is fixed, as it has submitted or is banned.")
     if target:
-        target = teams.get(id=target.id)
-        if has_submitted(target) and dataset.protocols.filter(truth__sealed=True).exists():
+        target = teams.filter(id=target.id, invitation=target.invitation).first()
+        if not target:
+            raise Refused("That link has just been renewed. Ask the team for the new one.")
+        if _is_competing(target):
             raise Refused("That team is fixed, as it has made its first submission.")
         if target.members.count() >= dataset.team_size:
             raise Refused(f"That team is full: the limit is {dataset.team_size}.")
-    entrant.team = target or own_team(dataset, user)
+    entrant.team, entrant.joined_at = target or own_team(dataset, user), timezone.now()
     entrant.save()
     if left.members.exists():
         # Whoever left knows the old link.
@@ -39,3 +48,40 @@ def move(dataset: Dataset, user: User, target: Team | None) -> None:
         # Only checks and rejected files, which follow their uploader.
         left.submissions.update(team=entrant.team)
         left.delete()
+
+
+def may_remove(entrant: Entrant, member: Entrant) -> bool:
+    """By seniority, so that whoever came in by a leaked link cannot turn the team's own people out."""
+    return (
+        member.team_id == entrant.team_id
+        and (entrant.joined_at, entrant.id) < (member.joined_at, member.id)
+        and (entrant.approved or not member.approved)
+    )
+
+
+def removal_suspends(member: Entrant) -> bool:
+    """Otherwise a team could split up, and go on with several quotas and final entries."""
+    return bool(member.team.ban_reason) or _is_competing(member.team)
+
+
+@transaction.atomic
+def remove(entrant: Entrant, member: Entrant) -> None:
+    """Puts the member in a new team of their own. What they uploaded stays with the team."""
+    dataset = entrant.dataset
+    member.user.lock()
+    lock_teams(dataset)
+    team = Team.objects.select_for_update(no_key=True).get(id=entrant.team_id)
+    present = team.members.in_bulk()
+    if not {entrant.id, member.id} <= present.keys():
+        raise Refused("That person is no longer in your team.", status=HTTPStatus.CONFLICT)
+    entrant, member = present[entrant.id], present[member.id]
+    if not may_remove(entrant, member):
+        raise Refused("Only an approved member can remove another, and only one who joined later.")
+    if removal_suspends(member):
+        member.approved = False
+        member.rulings += 1
+    member.team, member.joined_at = own_team(dataset, member.user), timezone.now()
+    member.save()
+    Team.objects.filter(id=team.id).update(invitation=new_secret())
+    waiting = "" if member.approved else ", who now waits for approval"
+    dataset.log(entrant.user, f"Team {team} removed {member}{waiting}")

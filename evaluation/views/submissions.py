@@ -8,9 +8,11 @@ from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
+from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from evaluation.forms import ChangeForm
 from evaluation.models import Submission
@@ -32,7 +34,7 @@ def history(request: SignedInRequest) -> HttpResponse:
 def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
     form = ChangeForm(request.POST or None, instance=_own(request, id))
     if form.is_valid():
-        change_own(form.instance, **form.cleaned_data)
+        change_own(form.instance, **form.changes)
         messages.success(request, "Saved.")
         return redirect(form.instance)
     return render(request, "evaluation/edit.html", {"form": form, "submission": form.instance})
@@ -41,7 +43,16 @@ def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
 @login_required
 @require_POST
 def withdraw(request: SignedInRequest, id: UUID) -> HttpResponse:
-    change_own(_own(request, id), withdrawn=True)
+    submission = _own(request, id)
+    require_confirmation(
+        request,
+        f"Withdraw {submission.name}?",
+        "It leaves the board for good, and no quota is refunded.",
+        *(["It is one of your team's final entries, and stops being one."] if submission.final else []),
+        button="Withdraw",
+        back=reverse("edit-submission", args=[id]),
+    )
+    change_own(submission, withdrawn=True)
     messages.success(request, "Withdrawn.")
     return redirect("mine")
 

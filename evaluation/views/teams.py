@@ -1,15 +1,22 @@
 """A team's page, and joining one by its invitation."""
 
+from http import HTTPStatus
+from typing import Any
+
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from benchmark.accounts import teams
-from benchmark.accounts.forms import NameForm
-from benchmark.accounts.models import SignedInRequest
-from benchmark.forms import cleaned
+from benchmark.accounts.forms import TeamNameForm
+from benchmark.accounts.models import Entrant, SignedInRequest
+from benchmark.confirmation import require_confirmation
+from benchmark.errors.refusals import Refused
+from benchmark.forms import fingerprint
+from benchmark.models import Dataset
 from benchmark.views import find_dataset
-from evaluation.submissions.membership import has_submitted, move
+from evaluation.submissions.membership import has_submitted, may_remove, move, removal_suspends, remove
 
 
 @login_required
@@ -17,21 +24,95 @@ def team(request: SignedInRequest, dataset: str) -> HttpResponse:
     found = find_dataset(request.user, dataset)
     entrant = teams.entrant_of(found, request.user)
     if request.method != "POST":
-        context = {
-            "dataset": found,
-            "entrant": entrant,
-            "has_submitted": lambda: entrant and has_submitted(entrant.team),
-            "obstacle": teams.why_not_entered(found, entrant),
-            "members": entrant and entrant.team.members.select_related("user").order_by("id"),
-        }
-        return render(request, "evaluation/team.html", context)
+        return _page(request, found, entrant, TeamNameForm(instance=entrant.team) if entrant else None)
+    if not request.POST.keys() & {"name", "leave", "renew", "remove"}:
+        _enter(request, found)
+        return redirect("team", dataset)
+    entrant = entrant or teams.enter(found, request.user)
+    if request.POST.get("team", str(entrant.team_id)) != str(entrant.team_id):
+        raise Refused("You have changed teams since you opened that page.", status=HTTPStatus.CONFLICT)
     if "leave" in request.POST:
-        move(found, request.user, None)
-    elif "name" in request.POST:
-        teams.rename(teams.enter(found, request.user), cleaned(NameForm(request.POST))["name"])
+        _leave(request, entrant)
+    elif "renew" in request.POST:
+        _renew(request, entrant)
+    elif "remove" in request.POST:
+        _remove(request, entrant)
     else:
-        teams.enter(found, request.user, accept_terms="accept" in request.POST)
+        form = TeamNameForm(request.POST, instance=found.teams.get(id=entrant.team_id))
+        if not form.is_valid():
+            return _page(request, found, entrant, form)
+        if form.changes:
+            teams.rename(entrant, form.changes["name"])
     return redirect("team", dataset)
+
+
+def _page(
+    request: SignedInRequest, dataset: Dataset, entrant: Entrant | None, form: TeamNameForm | None
+) -> HttpResponse:
+    context: dict[str, Any] = {
+        "dataset": dataset,
+        "entrant": entrant,
+        "form": form,
+        "terms": fingerprint(dataset.entry_terms),
+        "obstacle": teams.why_not_entered(dataset, entrant),
+    }
+    if entrant:
+        members = entrant.team.members.select_related("user").order_by("joined_at", "id")
+        context["members"] = [(member, may_remove(entrant, member)) for member in members]
+        context["has_submitted"] = has_submitted(entrant.team)
+    return render(request, "evaluation/team.html", context, status=400 if form and form.errors else 200)
+
+
+def _enter(request: SignedInRequest, dataset: Dataset) -> None:
+    terms = fingerprint(dataset.entry_terms)
+    if request.POST.get("terms", terms) != terms:
+        messages.warning(request, "The terms have changed since you opened the page. Read them again.")
+    else:
+        teams.enter(dataset, request.user, accept_terms="accept" in request.POST)
+
+
+def _leave(request: SignedInRequest, entrant: Entrant) -> None:
+    require_confirmation(
+        request,
+        f"Leave {entrant.team}?",
+        "You go on in a team of your own. To come back you need a new link from the team.",
+        button="Leave",
+        back=request.path,
+    )
+    move(entrant.dataset, request.user, None)
+
+
+def _renew(request: SignedInRequest, entrant: Entrant) -> None:
+    require_confirmation(
+        request,
+        "Renew the team's link?",
+        "The present link stops working, for all who have it. Those who have joined stay.",
+        button="Renew",
+        back=request.path,
+        state=entrant.team.invitation,
+    )
+    teams.renew_link(entrant)
+    messages.success(request, "The team has a new link.")
+
+
+def _remove(request: SignedInRequest, entrant: Entrant) -> None:
+    member = entrant.team.members.filter(user__username=request.POST["remove"].replace("\0", "")).first()
+    if not member:
+        raise Refused("That person is no longer in your team.", status=HTTPStatus.CONFLICT)
+    afterwards = (
+        "need the organiser's approval to take part again" if removal_suspends(member) else "go on alone"
+    )
+    require_confirmation(
+        request,
+        f"Remove {member} from the team?",
+        f"They lose access to the team's submissions, and {afterwards}.",
+        "What they uploaded stays with the team, and no quota is refunded. The team gets a new link.",
+        button="Remove",
+        back=request.path,
+        state=member.joined_at,
+    )
+    remove(entrant, member)
+    messages.success(request, f"Removed {member}. The team has a new link.")
 
 
 @login_required

@@ -27,7 +27,7 @@ function localiseTimeFields() {
 function addCopyButtons() {
   if (!navigator.clipboard) return;
   for (const block of document.querySelectorAll("pre[data-copy]")) {
-    const button = Object.assign(document.createElement("button"), { className: "plain small copy", textContent: "Copy" });
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "plain small copy", textContent: "Copy" });
     button.addEventListener("click", async () => {
       await navigator.clipboard.writeText(block.textContent);
       button.textContent = "Copied";

@@ -1,15 +1,19 @@
 """The organiser's pages for entrants, teams and their submissions."""
 
+from dataclasses import astuple
 from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from benchmark.accounts.models import SignedInRequest
+from benchmark.accounts.forms import RulingForm
+from benchmark.accounts.models import Entrant, SignedInRequest
+from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from benchmark.forms import cleaned
 from benchmark.models import Dataset
@@ -17,7 +21,14 @@ from evaluation.models import Submission
 from evaluation.organiser import actions, archive
 from evaluation.organiser.access import organiser_view
 from evaluation.organiser.forms import ReasonForm, RosterForm, TeamForm, on_disk
-from evaluation.organiser.roster import enrol, read_roster
+from evaluation.organiser.roster import (
+    approve,
+    enrol,
+    read_roster,
+    require_right_to_reset,
+    reset_password,
+    withdraw_invitation,
+)
 from evaluation.organiser.views.datasets import form_page
 from evaluation.results.disclosure import primary_values
 from evaluation.submissions.answers import shown_splits
@@ -34,7 +45,9 @@ def _csv(text: str, name: str) -> HttpResponse:
 def entrants(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
     found = dataset.entrants.select_related("user", "team").order_by("approved", "team__name", "id")
     page = Paginator(found, 100).get_page(request.GET.get("page"))
-    return render(request, "organiser/entrants.html", {"dataset": dataset, "page": page})
+    invitations = dataset.invitations.select_related("user").order_by("id")
+    context = {"dataset": dataset, "page": page, "invitations": invitations}
+    return render(request, "organiser/entrants.html", context)
 
 
 @organiser_view
@@ -42,13 +55,36 @@ def entrants(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
 def rule_on_entrant(request: SignedInRequest, dataset: Dataset, entrant: int) -> HttpResponse:
     found = get_object_or_404(dataset.entrants, id=entrant)
     if "password" in request.POST:
-        context = {
-            "dataset": dataset,
-            "entrant": found,
-            "password": actions.reset_password(found, request.user),
-        }
-        return render(request, "organiser/password.html", context)
-    actions.approve(found, request.user, approved="approve" in request.POST)
+        return _reset_password(request, found)
+    seen = cleaned(RulingForm(request.POST))["rulings"]
+    approve(
+        found,
+        request.user,
+        approved="approve" in request.POST,
+        rulings=found.rulings if seen is None else seen,
+    )
+    return redirect("organise-entrants", dataset.slug)
+
+
+def _reset_password(request: SignedInRequest, entrant: Entrant) -> HttpResponse:
+    require_right_to_reset(entrant.user, request.user)
+    require_confirmation(
+        request,
+        f"Reset the password of {entrant}?",
+        "Their password and API tokens stop working, and they are signed out. You get the new password.",
+        button="Reset",
+        back=reverse("organise-entrants", args=[entrant.dataset.slug]),
+        state=entrant.user.get_session_auth_hash(),
+    )
+    password = reset_password(entrant, request.user)
+    context = {"dataset": entrant.dataset, "entrant": entrant, "password": password}
+    return render(request, "organiser/password.html", context)
+
+
+@organiser_view
+@require_POST
+def uninvite(request: SignedInRequest, dataset: Dataset, invitation: int) -> HttpResponse:
+    withdraw_invitation(dataset, invitation, request.user)
     return redirect("organise-entrants", dataset.slug)
 
 
@@ -69,20 +105,16 @@ def roster(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
     if form.is_valid():
         try:
             with on_disk([form.cleaned_data["roster"]]) as (path,):
-                names = read_roster(path)
+                enrolled = enrol(dataset, read_roster(path), request.user)
         except Rejected as rejected:
             form.add_error("roster", str(rejected))
         else:
-            rows = [
-                (
-                    person.username,
-                    person.password,
-                    "new" if person.password else "existing: check that it is theirs",
-                )
-                for person in enrol(dataset, names, request.user)
-            ]
-            return _csv(csv_text([("username", "password", "account"), *rows]), f"{dataset.slug}-logins.csv")
-    intro = "Everyone on it is entered and approved. You get the new accounts' passwords as a download, once."
+            rows = [("username", "password", "account"), *map(astuple, enrolled)]
+            return _csv(csv_text(rows), f"{dataset.slug}-logins.csv")
+    intro = (
+        "A new name gets an account that is entered and approved, and you download its password. An account "
+        "that exists gets an invitation, which its owner sees on signing in."
+    )
     return form_page(request, dataset, form, "Enter a roster", intro)
 
 

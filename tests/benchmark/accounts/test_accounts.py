@@ -4,6 +4,7 @@ import pytest
 
 from benchmark.accounts.models import Entrant, Team, Token
 from benchmark.models import Dataset
+from tests.pages import confirm
 
 PASSWORD = "a long synthetic phrase"
 
@@ -55,7 +56,7 @@ def test_token_is_named_stored_hashed_and_revocable(world):
 
     world.browser(world.user("rival")).post("/account/revoke/", {"name": stored["token_key"]})
     assert status() == 200
-    browser.post("/account/revoke/", {"name": stored["token_key"]})
+    confirm(browser, browser.post("/account/revoke/", {"name": stored["token_key"]}))
     assert status() == 401
 
 
@@ -88,7 +89,7 @@ def test_team_is_named_joined_up_to_its_size_and_left(world):
     guest.post(link)
     assert "full" in third.post(link).text
     assert (team_of("guest"), team_of("third")) == ("The lab", "third")
-    guest.post(team_page(protocol), {"leave": ""})
+    confirm(guest, guest.post(team_page(protocol), {"leave": ""}))
     assert (team_of("guest"), guest.post(link).status_code) == ("guest", 404)
 
 

@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from benchmark.accounts.models import Entrant, User
 from benchmark.models import Dataset
 from facebench.synthetic import datasets
+from tests.pages import confirm
 from tests.world import fresh, scores
 
 ORGANISE = "/organise/datasets/demo-challenge/"
@@ -105,7 +106,7 @@ def test_course_has_a_roster_a_dataset_for_its_entrants_and_results_per_person(w
     )
     submission = world.score("s001", protocol)
     people = rows(browser.get(ORGANISE + "people.csv").text)
-    assert [(row["username"], row["main private rank"]) for row in people] == [("s001", "1"), ("s002", "")]
+    assert [(row["username"], row["main private rank"]) for row in people] == [("s001", "1")]
     assert (
         float(people[0]["main private pc"]) == submission.results.get(split="private").metrics["pc"]["value"]
     )
@@ -118,11 +119,13 @@ def test_bad_roster_names_the_line_and_enters_nobody(protocol, browser):
 
 
 def test_organiser_resets_only_the_passwords_of_accounts_that_their_roster_made(world, protocol, browser):
-    world.user("outsider")
+    world.user("outsider", protocol)
     browser.post(ORGANISE + "roster/", {"roster": SimpleUploadedFile("r.csv", b"username\ns001\noutsider\n")})
     made, outsider = (Entrant.objects.get(user__username=name) for name in ("s001", "outsider"))
     assert browser.post(f"{ORGANISE}entrants/{outsider.id}/", {"password": ""}).status_code == 403
-    password = browser.post(f"{ORGANISE}entrants/{made.id}/", {"password": ""}).context["password"]
+    password = confirm(browser, browser.post(f"{ORGANISE}entrants/{made.id}/", {"password": ""})).context[
+        "password"
+    ]
     assert User.objects.get(username="s001").check_password(password)
 
 

@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --constraint deploy/constraints.txt --editable
+PARALLEL = --numprocesses auto --dist loadfile
 
-.PHONY: run test lint speed chaos
+.PHONY: run test lowest lint speed chaos
 
 # The demo. For another port: make run ARGS="--port 8080"
 run: $(VENV)/.run
@@ -11,7 +12,12 @@ run: $(VENV)/.run
 
 # For the quick tests only: make test ARGS='-m "not slow"'
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
+
+# The quick tests, and those of sign-in and of the cluster, on the lowest versions that pyproject.toml allows.
+lowest: $(VENV)/lowest/.installed
+	$(VENV)/lowest/bin/pytest $(PARALLEL) -m "not slow" $(ARGS)
+	$(VENV)/lowest/bin/pytest $(PARALLEL) tests/services/test_signing_in.py tests/services/test_cluster.py
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check
@@ -37,3 +43,9 @@ $(VENV)/.run: pyproject.toml deploy/constraints.txt | $(BIN)/pip
 $(VENV)/.dev: pyproject.toml deploy/constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev]'
 	@touch $@ $(VENV)/.run
+
+$(VENV)/lowest/.installed: pyproject.toml | $(BIN)/pip
+	$(PYTHON) -m venv --clear $(VENV)/lowest
+	$(PYTHON) tests/lowest_versions.py > $(VENV)/lowest/constraints.txt
+	$(VENV)/lowest/bin/pip install --quiet --constraint $(VENV)/lowest/constraints.txt --editable '.[dev]'
+	@touch $@

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.integrate import trapezoid
 
 from facebench.datasets.curves import read_roc
 from facebench.tables.problems import Rejected
@@ -42,5 +43,5 @@ def test_file_that_is_no_clear_roc_is_rejected(write, lines, words):
 @pytest.mark.parametrize(("name", "area"), [("eigenfaces-original-roc", 0.648), ("kumar_human_crop", 0.995)])
 def test_published_curves_keep_their_areas(data, name, area):
     curve = read_roc(data / "lfw-scores" / f"{name}.txt")
-    found = np.trapezoid([*curve["tar"], curve["tar"][-1]], [*curve["far"], 1])
+    found = trapezoid([*curve["tar"], curve["tar"][-1]], [*curve["far"], 1])
     assert found == pytest.approx(area, abs=1e-3)

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable
 from functools import cached_property, partial
-from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from facebench.api.files import as_file
 from facebench.api.forks import require_own_threads
@@ -16,6 +16,9 @@ from facebench.predictions.format import Options, Polarity
 from facebench.scoring.files import read_file, result_of
 from facebench.scoring.registry import task_of
 from facebench.tables.problems import Problem, Rejected, quoted
+
+if TYPE_CHECKING:
+    from facebench.embeddings.space import MetricName, Progress
 
 PathName = str | os.PathLike[str]
 
@@ -29,19 +32,19 @@ class Protocol:
 
     def __init__(self, dataset: DatasetSpec, spec: ProtocolSpec) -> None:
         self.dataset, self.spec = dataset, spec
+        self._trials = spec.truth.trials(sealed=False)
         # The rows of trials.csv.
-        self.trials = Rows(spec.truth.trials(sealed=False).table)
+        self.trials = Rows(self._trials.table)
 
     def __repr__(self) -> str:
         return f"<{self.dataset.title}, {self.spec.title}: {len(self.trials):,} trials>"
 
     @cached_property
     def images(self) -> list[str]:
-        """Each image once: the trials' in the order in which they first appear, and then the gallery's."""
-        columns = [name for name in self.trials.columns if name.startswith("image")] or ["id"]
-        tried = chain.from_iterable(zip(*(self.trials[name] for name in columns), strict=True))
-        gallery = (image for image, _ in self.spec.truth.brief.gallery)
-        return list(map(str, dict.fromkeys(chain(tried, gallery))))
+        """The names of images.csv: each image that needs an embedding, once."""
+        from facebench.embeddings.images import images_of
+
+        return list(map(str, images_of(self._trials)))
 
     def score(
         self,
@@ -60,19 +63,50 @@ class Protocol:
         require_own_threads()
         truth, file = self.spec.truth, as_file(answers)
         others = (other for other in self.dataset.protocols if other is not self.spec)
-        predictions = read_file(
-            file,
-            truth,
-            sealed=False,
-            name=file.name if isinstance(file, Path) else "",
-            options=Options(column, polarity),
-            siblings={other.slug: partial(other.truth.trials, sealed=False) for other in others},
-        )
+        try:
+            predictions = read_file(
+                file,
+                truth,
+                sealed=False,
+                name=file.name if isinstance(file, Path) else "",
+                options=Options(column, polarity),
+                siblings={other.slug: partial(other.truth.trials, sealed=False) for other in others},
+            )
+        except Rejected:
+            from facebench.embeddings.mistaken import refuse_embeddings
+
+            refuse_embeddings(file, self._trials)
+            raise
         # An array may be a view of the caller's buffer, which the next epoch overwrites.
         kept = predictions.values if isinstance(file, Path) else predictions.values.copy()
         return LocalResult(
             **vars(result_of(predictions, truth, intervals=intervals)), answers=kept, truth=truth
         )
+
+    def score_embeddings(
+        self,
+        vectors: object,
+        images: Iterable[object] | None = None,
+        *,
+        metric: "MetricName" = "cosine",
+        intervals: bool = True,
+        progress: "Progress | None" = None,
+    ) -> LocalResult:
+        """Scores one vector for each image, or raises Rejected with the cause.
+
+        `vectors` is an array or tensor, a dict by image, a data frame, or a file's path. `images` names its
+        rows. Rows without names follow `self.images`, or are two for each pair. Long work calls `progress`
+        with the steps that are done and the steps in all.
+        """
+        from facebench.api.embeddings import predictions_of
+
+        require_own_threads()
+        truth = self.spec.truth
+        predictions = predictions_of(
+            as_file(vectors), images, truth, self._trials, self.dataset, metric=metric, progress=progress
+        )
+        result = result_of(predictions, truth, intervals=intervals)
+        return LocalResult(**vars(result), answers=predictions.values, truth=truth)
 
 
 def load(

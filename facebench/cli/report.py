@@ -1,6 +1,8 @@
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,12 +16,13 @@ from facebench.cli.arguments import (
     polarity,
     protocol_arguments,
 )
+from facebench.cli.embeddings import embedding_options, file_scorer
 from facebench.cli.terminal import print_notes
 from facebench.tables.problems import Rejected
 
 if TYPE_CHECKING:
-    from facebench.api.protocol import Protocol
     from facebench.api.results import LocalResult
+    from facebench.embeddings.space import MetricName
 
 
 @click.command(epilog=KINDS_EPILOG)
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
 )
 @click.option("--primary", metavar="METRIC", help="The metric to lead with. Default: the one that ranks.")
 @file_options
+@embedding_options
 def command(
     files: tuple[Path, ...],
     out: Path,
@@ -49,6 +53,8 @@ def command(
     distance: bool,
     similarity: bool,
     column: str | None,
+    embeddings: bool,
+    metric: "MetricName | None",
     as_json: bool,
     **source: Any,
 ) -> None:
@@ -69,13 +75,14 @@ def command(
 
     names = _names(names, files)
     stated = polarity(distance=distance, similarity=similarity)
+    score = file_scorer(embeddings=embeddings, metric=metric, polarity=stated, column=column)
     protocol = load_protocol(**source)
     truth = protocol.spec.truth
     task = task_of(truth.brief)
     rankable = task.rankable(truth) or [task.metrics[0].key]
     if primary and primary not in rankable:
         raise click.UsageError(f"--primary must be one of {', '.join(rankable)}.")
-    results = _score_all(protocol, files, polarity=stated, column=column)
+    results = _score_all(partial(score, protocol), files)
     entries = list(map(Entry, names, results, map(_digest, files)))
     context = Context(
         dataset=protocol.dataset.title,
@@ -104,12 +111,12 @@ def _names(given: tuple[str, ...], files: tuple[Path, ...]) -> tuple[str, ...]:
     return tuple(map(click.format_filename, names))
 
 
-def _score_all(protocol: "Protocol", files: tuple[Path, ...], **options: Any) -> list["LocalResult"]:
+def _score_all(score: Callable[[Path], "LocalResult"], files: tuple[Path, ...]) -> list["LocalResult"]:
     """Rejects with the problems of all files at once, each under its file's name."""
     results, problems = [], []
     for file in files:
         try:
-            results.append(protocol.score(file, **options))
+            results.append(score(file))
         except Rejected as rejected:
             problems += [replace(problem, file=str(file)) for problem in rejected.problems]
     if problems:

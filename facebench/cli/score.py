@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,21 +11,35 @@ from facebench.cli.arguments import (
     polarity,
     protocol_arguments,
 )
+from facebench.cli.embeddings import embedding_options, file_scorer
 from facebench.cli.terminal import print_result
+
+if TYPE_CHECKING:
+    from facebench.embeddings.space import MetricName
 
 
 @click.command(epilog=KINDS_EPILOG)
 @protocol_arguments
 @file_argument
 @file_options
+@embedding_options
 def command(
-    file: Path, distance: bool, similarity: bool, column: str | None, as_json: bool, **source: Any
+    file: Path,
+    distance: bool,
+    similarity: bool,
+    column: str | None,
+    embeddings: bool,
+    metric: "MetricName | None",
+    as_json: bool,
+    **source: Any,
 ) -> None:
-    """Score a prediction file against a dataset's own lists, with no server.
+    """Score predictions or embeddings against a dataset's own lists, with no server.
 
     \b
-    Example:
+    Examples:
       facebench score lfw pairs.txt angles.txt --distance
+      facebench score lfw pairs.txt features.npz --embeddings
     """
     stated = polarity(distance=distance, similarity=similarity)
-    print_result(load_protocol(**source).score(file, polarity=stated, column=column), as_json=as_json)
+    score = file_scorer(embeddings=embeddings, metric=metric, polarity=stated, column=column)
+    print_result(score(load_protocol(**source), file), as_json=as_json)

@@ -1,17 +1,17 @@
 """Probes searched for in a gallery of subjects."""
 
-from functools import cached_property
-
 import numpy as np
 
 from facebench.datasets.truth import Truth
-from facebench.metrics.estimate import Bools, Ints, rate
-from facebench.metrics.identification import cmc, ranks
+from facebench.metrics.estimate import rate
+from facebench.metrics.identification import cmc
+from facebench.predictions.format import Answers
 from facebench.predictions.gallery import GALLERY_SCORES
 from facebench.scoring.layout import Group, Layout, class_labels, lay_out, per_truth
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Series
 from facebench.scoring.scorer import GroupStatistics, Scorer, statistics_of
+from facebench.scoring.searches import SEARCH, searches_of
 from facebench.scoring.series import table, trial_table, worst_rows
 from facebench.scoring.task import Task
 
@@ -37,13 +37,10 @@ def _layout_of(truth: Truth) -> Layout:
 class _Scorer(Scorer):
     layout_of = staticmethod(_layout_of)
 
-    @cached_property
-    def ranks(self) -> Ints:
-        return ranks(self.values, class_labels(self.truth))
-
-    @cached_property
-    def failed(self) -> Bools:
-        return np.asarray(self.values.max(axis=1) == -np.inf)
+    def __init__(self, values: Answers, truth: Truth) -> None:
+        super().__init__(values if values.dtype == SEARCH else searches_of(values, truth), truth)
+        self.ranks = self.values["rank"].max(axis=1)
+        self.failed = np.asarray(self.values["failed"].all(axis=1))
 
     def measure(self, group: Group) -> GroupStatistics:
         estimates = {key: rate(self.ranks[group.rows] <= rank) for key, rank in RANKS.items()}

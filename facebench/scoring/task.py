@@ -65,7 +65,7 @@ class Task:
         """The truth and the answers, without the folds that any of the files leaves out."""
         if any(len(answers) != truth.table.height for answers in files):
             raise ValueError("There must be one answer for each trial.")
-        if not any(np.isnan(answers.min(initial=0)) for answers in files):
+        if not any(answers.dtype.kind == "f" and np.isnan(answers.min(initial=0)) for answers in files):
             return truth, files
         if not self.allows_missing_folds:
             raise ValueError("NaN is not an answer.")

@@ -1,0 +1,78 @@
+"""A wrong order of rows, which only the labels reveal. Telling of it leaks, so this serves open protocols."""
+
+import math
+
+import numpy as np
+import polars as pl
+
+from facebench.datasets.truth import Truth
+from facebench.embeddings.space import Space
+from facebench.embeddings.vectors import Vectors
+from facebench.metrics.estimate import Ints
+from facebench.metrics.roc import Roc
+from facebench.scoring.layout import per_truth
+from facebench.scoring.registry import task_of
+from facebench.tables.problems import Problem, Rejected
+
+# So many pairs of each kind tell a model from chance.
+SAMPLE = 300
+
+
+def check_order(vectors: Vectors, truth: Truth) -> None:
+    """Rows without names must beat chance."""
+    if vectors.named_by:
+        return
+    space, sides = Space(vectors.matrix, vectors.rows, vectors.metric), []
+    for rows, a, b in _sample(truth):
+        if not len(rows):
+            return
+        pairs = (
+            (vectors.images.find(a), vectors.images.find(b)) if vectors.images else (2 * rows, 2 * rows + 1)
+        )
+        sides.append(np.sort(space.scores(*pairs)))
+    genuine, impostor = (side[side > -np.inf] for side in sides)
+    if not (count := len(genuine) * len(impostor)):
+        return
+    error = math.sqrt((len(genuine) + len(impostor) + 1) / (3 * count))
+    if not 2 * Roc.of(genuine, impostor).auc() - 1 > min(3 * error, 0.5):
+        cause = "The rows have no names and do no better than chance, so they are probably in another order."
+        remedy = "Give the images' names beside the matrix (from Python, `images=`): then any result stands."
+        raise Rejected(Problem(f"{cause} {remedy}"))
+
+
+@per_truth
+def _sample(truth: Truth) -> list[tuple[Ints, pl.Series, pl.Series]]:
+    """The rows and images of some genuine and some impostor pairs. One image stands for a template."""
+    pairs = truth.table if task_of(truth.brief).matches_pairs else _neighbours(truth)
+    samples: list[tuple[Ints, pl.Series, pl.Series]] = []
+    for genuine in (True, False):
+        rows = np.flatnonzero(pairs["label"].to_numpy() == genuine)
+        rows = rows[:: max(1, len(rows) // SAMPLE)]
+        sides = [pairs[name if name in pairs else "id"].gather(rows) for name in ("image_a", "image_b")]
+        if truth.images is not None and "template" in truth.images:
+            firsts = truth.images.unique("template", keep="first")
+            templates = firsts["template"].cast(pl.String)
+            sides = [side.cast(pl.String).replace_strict(templates, firsts["image"]) for side in sides]
+        samples.append((rows, sides[0], sides[1]))
+    return samples
+
+
+def _neighbours(truth: Truth) -> pl.DataFrame:
+    """Pairs of images in the order of their subjects: each with the next, and with a distant one."""
+    table = truth.table
+    images = table.select(
+        image=pl.col("image" if "image" in table else "id").cast(pl.String), subject="label"
+    )
+    gallery = pl.DataFrame(
+        {name: [entry[place] for entry in truth.brief.gallery] for place, name in enumerate(images.columns)},
+        images.schema,
+    )
+    ordered = pl.concat([images, gallery]).sort("subject", "image")
+    return pl.concat(
+        ordered.select(
+            image_a="image",
+            image_b=pl.col("image").shift(step),
+            label=pl.col("subject") == pl.col("subject").shift(step),
+        ).slice(step)
+        for step in (1, len(ordered) // 2)
+    )

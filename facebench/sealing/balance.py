@@ -27,12 +27,26 @@ def ratings(truth: Truth) -> pl.Series | None:
 def cells(truth: Truth) -> list[Numbers]:
     """The ways to sort trials into kinds: all together, by label, and by label within fold and role."""
     table, rated = truth.table, ratings(truth)
-    labels = table["label"] if rated is None else (rated.rank("min") - 1) * RATING_BANDS // len(rated)
-    parts = pl.DataFrame(
-        {"label": labels, **{name: table[name] for name in ("fold", "role") if name in table}}
-    )
-    ranks = parts.select(label=pl.col("label").rank("dense"), cell=pl.struct(pl.all()).rank("dense"))
-    return [np.zeros(len(table), np.uint32), *(rank.to_numpy() for rank in ranks)]
+    labels = table["label"].rank("dense").to_numpy() if rated is None else _bands(rated.to_numpy())
+    cell = labels = dense(labels)
+    for name in ("fold", "role"):
+        if name in table:
+            part = table[name].rank("dense").to_numpy()
+            cell = dense(cell * (int(part.max()) + 1) + part)
+    return [np.zeros(len(table), np.uint32), labels, cell]
+
+
+def _bands(rated: npt.NDArray[np.float64]) -> Numbers:
+    """Of equal size, but that equal ratings share the band of the first of them."""
+    lasts = -(-np.arange(1, RATING_BANDS) * len(rated) // RATING_BANDS) - 1
+    return np.searchsorted(np.sort(rated)[lasts], rated)
+
+
+def dense(values: Numbers) -> Numbers:
+    """Each value's place among the distinct values, from 0."""
+    if values.max() < 4 * len(values):
+        return (np.cumsum(np.bincount(values.astype(np.intp)) > 0) - 1)[values]
+    return np.unique_inverse(values).inverse_indices
 
 
 def draw_public(

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import IO, Self
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import polars as pl
 
@@ -26,7 +26,8 @@ class Kit:
         packed = io.BytesIO()
         with ZipFile(packed, "w") as archive:
             for name, content in {MAP: csv(self.images), **self.lists}.items():
-                archive.writestr(ZipInfo(name), content, ZIP_DEFLATED, compresslevel=1)
+                # Not compressed: random names shrink by half at most, and that took a tenth of an import.
+                archive.writestr(ZipInfo(name), content)
         return packed.getvalue()
 
     @classmethod

@@ -1,9 +1,11 @@
 """The lists that entrants may download beside the trials."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from facebench.datasets.truth import Brief
-from facebench.sealing.names import Names, image_columns, subject_columns
+from facebench.sealing.names import Names, distinct, image_columns, subject_columns
 
 
 def gallery_table(brief: Brief) -> pl.DataFrame:
@@ -15,9 +17,14 @@ def names_images(material: pl.DataFrame) -> bool:
     return image_columns(material)[0] in material
 
 
-def without(material: pl.DataFrame, trial_images: pl.Series) -> pl.DataFrame:
+def without(material: pl.DataFrame, trial_images: Sequence[pl.Series]) -> pl.DataFrame:
     """A row about a trial's image would tell its label or its subject."""
-    tried = pl.col(image_columns(material)).cast(pl.String).is_in(trial_images.implode())
+    if material.is_empty():
+        return material
+    # Materials are short beside the trials, so it is their names that are held for the search.
+    named = distinct(material[name] for name in image_columns(material)).implode()
+    shared = distinct(column.filter(column.cast(pl.String).is_in(named)) for column in trial_images)
+    tried = pl.col(image_columns(material)).cast(pl.String).is_in(shared.implode())
     return material.filter(~pl.any_horizontal(tried))
 
 

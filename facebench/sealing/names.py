@@ -14,9 +14,12 @@ Places = npt.NDArray[np.int32]
 
 # Begins the name of a column that holds the organiser's own ids, image names or labels.
 SOURCE = "source_"
+# Begins the name of a column that holds each image's place among the names, until the split is drawn.
+PLACE = "place_"
 # Every image is released in one format, so that no extension tells a camera or a collection.
 IMAGE_SUFFIX = ".png"
 ISSUED_IMAGE = r"^i[0-9a-f]{16}\.png$"
+_BATCH = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,32 +41,59 @@ class Names:
     def keyed(cls, columns: Iterable[pl.Series], *, key: bytes, letter: str, keep: bool) -> Self:
         own = distinct(columns)
         secret = hashlib.sha256(letter.encode() + key).digest()
-        hashes = b"".join(hashlib.blake2b(name.encode(), key=secret, digest_size=24).digest() for name in own)
-        name, shuffle, draw = np.frombuffer(hashes, "<u8").reshape(-1, 3).T
-        opaque = spell(letter, name)
-        if opaque.n_unique() < len(own):
+        name, shuffle, draw = _hashed(own, secret)
+        if _repeats(name):
             raise RuntimeError("Two names share a 64-bit hash. Seal the dataset under another key.")
-        return cls(own, opaque, shuffle, draw, keep)
+        return cls(own, spell(letter, name), shuffle, draw, keep)
 
     def places(self, column: pl.Series) -> Places:
         return places_in(self.own, column)
 
-    def issue(self, column: pl.Series) -> pl.Series:
-        """The column under the names that participants get."""
+    def issue(self, column: pl.Series, places: Places | None = None) -> pl.Series:
+        """The column under the names that participants get. Its `places`, if known, spare a search."""
         if self.keep:
             return column
         issued = self.opaque + IMAGE_SUFFIX if column.name.startswith("image") else self.opaque
-        return column.cast(pl.String).replace_strict(self.own, issued)
+        if places is None:
+            return column.cast(pl.String).replace_strict(self.own, issued)
+        return issued.gather(places).alias(column.name)
+
+
+def _hashed(names: pl.Series, secret: bytes) -> Words:
+    """Three rows of words, with a column for each name."""
+    # Copying a keyed state takes half as long as keying a new one.
+    keyed, hashes = hashlib.blake2b(key=secret, digest_size=24).copy, bytearray()
+    for start in range(0, len(names), _BATCH):
+        for name in names.slice(start, _BATCH).cast(pl.Binary).to_list():
+            state = keyed()
+            state.update(name)
+            hashes += state.digest()
+    return np.frombuffer(hashes, "<u8").reshape(-1, 3).T.copy()
+
+
+def _repeats(words: Words) -> bool:
+    """Among millions, sorting rules out a repeat far sooner than a hash table does."""
+    ordered = np.sort(words)
+    return bool((ordered[1:] == ordered[:-1]).any())
 
 
 def distinct(columns: Iterable[pl.Series]) -> pl.Series:
-    parts = [column.drop_nulls().unique().cast(pl.String) for column in columns]
-    return pl.concat([pl.Series(dtype=pl.String), *parts]).unique()
+    """As text, in the order of their first appearance."""
+    parts = [_unique(column.drop_nulls()).cast(pl.String) for column in columns if len(column)]
+    return parts[0] if len(parts) == 1 else _unique(pl.concat([pl.Series(dtype=pl.String), *parts]))
+
+
+def _unique(column: pl.Series) -> pl.Series:
+    return column.unique(maintain_order=True) if _repeats(column.hash().to_numpy()) else column
 
 
 def places_in(names: pl.Series, column: pl.Series) -> Places:
     places = pl.int_range(len(names), dtype=pl.Int32, eager=True)
-    return column.cast(pl.String).replace_strict(names, places, return_dtype=pl.Int32).to_numpy()
+    column = column.cast(pl.String)
+    # So it is wherever each trial is an image of its own.
+    if column.equals(names.head(len(column))):
+        return places.head(len(column)).to_numpy()
+    return column.replace_strict(names, places, return_dtype=pl.Int32).to_numpy()
 
 
 def image_columns(table: pl.DataFrame) -> list[str]:

@@ -16,8 +16,8 @@ def split_remarks(truths: Mapping[str, Truth], previous: Mapping[str, Truth]) ->
         things, columns = (
             ("subjects", subject_columns(table)) if subject_columns(table) else ("images", images)
         )
-        public, private = _sides(table, columns)
-        if shared := _common(public, private):
+        # A trial that is known by its id alone shares nothing.
+        if columns != [SOURCE + "id"] and (shared := _common(*_sides(table, columns))):
             yield (
                 f"{slug} is split by trial, with {shared:,} {things} on both sides, so public feedback tells "
                 f"a little about the private split. To avoid that, list trials that connect fewer {things}, "

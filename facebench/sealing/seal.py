@@ -10,7 +10,7 @@ from facebench.datasets.truth import Truth
 from facebench.scoring.registry import task_of
 from facebench.sealing.kit import Kit, csv
 from facebench.sealing.materials import blind_material, gallery_table, names_images, without
-from facebench.sealing.names import IMAGE_SUFFIX, Names, distinct, image_columns, subject_columns
+from facebench.sealing.names import IMAGE_SUFFIX, Names, image_columns, subject_columns
 from facebench.sealing.remarks import split_remarks
 from facebench.sealing.scorable import unscorable
 from facebench.sealing.split import divide
@@ -78,10 +78,10 @@ def seal(spec: DatasetSpec, *, key: bytes, keep_ids: bool, previous: Mapping[str
 
 def _without_leaks(protocols: Sequence[ProtocolSpec], notes: list[str]) -> list[ProtocolSpec]:
     """Leaves out the protocols and the rows of materials that would give a trial's label away."""
-    verified = distinct(
+    verified = list(
         _images(each.truth.table for each in protocols if task_of(each.truth.brief).matches_pairs)
     )
-    tried = distinct(_images(each.truth.table for each in protocols))
+    tried = list(_images(each.truth.table for each in protocols))
     kept = []
     for protocol in protocols:
         truth = protocol.truth
@@ -123,7 +123,7 @@ def _images(tables: Iterable[pl.DataFrame]) -> Iterator[pl.Series]:
 
 
 def _kit(protocols: Sequence[ProtocolSpec], images: Names) -> Kit:
-    names = pl.DataFrame({"source": images.own, "issued": images.opaque + IMAGE_SUFFIX}).sort("source")
+    names = pl.DataFrame({"source": images.own, "issued": images.opaque + IMAGE_SUFFIX})
     lists: dict[str, bytes] = {}
     for protocol in protocols:
         tables = {"trials.csv": protocol.truth.trials(sealed=True).table, **protocol.materials}

@@ -9,8 +9,8 @@ import polars as pl
 
 from facebench.datasets.truth import Truth
 from facebench.scoring.registry import task_of
-from facebench.sealing.balance import PUBLIC_SHARE, Numbers, cells, draw_public
-from facebench.sealing.names import SOURCE, Names, Places, Words, image_columns, subject_columns
+from facebench.sealing.balance import PUBLIC_SHARE, Numbers, cells, dense, draw_public
+from facebench.sealing.names import PLACE, SOURCE, Names, Places, Words, image_columns, subject_columns
 from facebench.sealing.scorable import unscorable
 
 # How far the public share may stray before whole subjects are given up for single trials.
@@ -41,21 +41,21 @@ def divide(truths: Mapping[str, Truth], images: Names, subjects: Names) -> dict[
         divided[slug] = _drawn(
             truths[slug], links[slug].secrets, _groupings(links[slug], siblings, joint, size)
         )
-    return divided
+    return {slug: replace(each, table=each.table.drop(f"^{PLACE}.*$")) for slug, each in divided.items()}
 
 
 def _drawn(truth: Truth, secrets: Words, groupings: Iterator[tuple[Numbers, Votes]]) -> Truth:
     """The split from the first grouping that gives a good one, else from the last."""
     own = _votes(truth)
     unsettled = np.flatnonzero(own == 0)
-    kinds = cells(truth.where(own == 0))
+    kinds = cells(truth.where(own == 0) if own.any() else truth)
     for groups, votes in groupings:
         settled, followed = np.bincount(groups, own), np.bincount(groups, votes)
         leaning = np.where(settled, settled, followed).astype(float)[groups[unsettled]]
-        public = draw_public(_dense(groups[unsettled]), secrets[unsettled], kinds, leaning=leaning)
+        public = draw_public(dense(groups[unsettled]), secrets[unsettled], kinds, leaning=leaning)
         sides = pl.Series(["private", "public"]).gather(public.astype(np.uint8))
-        split = truth.table["split"].clone().scatter(unsettled, sides)
-        drawn = replace(truth, table=truth.table.with_columns(split))
+        split = truth.table["split"].clone().scatter(unsettled, sides) if own.any() else sides
+        drawn = replace(truth, table=truth.table.with_columns(split=split))
         if (own.any() or _fair(drawn)) and not unscorable(drawn):
             break
     return drawn
@@ -63,7 +63,7 @@ def _drawn(truth: Truth, secrets: Words, groupings: Iterator[tuple[Numbers, Vote
 
 def _links(truth: Truth, images: Names, subjects: Names) -> Links:
     table = truth.table
-    pictured = [images.places(table[SOURCE + name]) for name in image_columns(table)]
+    pictured = [table[PLACE + name].to_numpy() for name in image_columns(table)]
     people = subject_columns(table) or ([SOURCE + "label"] if truth.brief.gallery else [])
     nodes = [*pictured, *(subjects.places(table[name]) + np.int32(len(images.own)) for name in people)]
     return Links(nodes, np.add.reduce([images.draw[places] for places in pictured]))
@@ -89,7 +89,7 @@ def _groupings(
     if by_row.any():
         yield connected, by_row
     yield connected, silent
-    single = _dense(links.secrets)
+    single = dense(links.secrets)
     if by_row.any():
         yield single, np.add.reduce([_same_trials(links, *sibling) for sibling in siblings])
     yield single, silent
@@ -108,10 +108,6 @@ def _components(lists: list[Links], size: int) -> Numbers:
     ends = tuple(map(np.concatenate, zip(*edges, strict=True)))
     graph = coo_array((np.ones(len(ends[0]), bool), ends), shape=(size, size))
     return np.asarray(connected_components(graph, directed=False)[1])
-
-
-def _dense(values: Numbers) -> Numbers:
-    return (pl.Series(values).rank("dense") - 1).to_numpy()
 
 
 def _fair(truth: Truth) -> bool:

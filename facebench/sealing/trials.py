@@ -6,27 +6,30 @@ A trial is known by its images, not by its row or its id, so that editing a list
 from dataclasses import replace
 from functools import reduce
 
+import numpy as np
 import polars as pl
 
 from facebench.datasets.truth import Brief, Truth
 from facebench.scoring.registry import task_of
 from facebench.sealing.materials import blind_material, gallery_table
-from facebench.sealing.names import SOURCE, Names, Words, image_columns, mix, spell
+from facebench.sealing.names import PLACE, SOURCE, Names, Words, image_columns, mix, spell
 from facebench.tables.problems import Problem, Rejected, listed
 
 
 def blind(truth: Truth, images: Names, subjects: Names, *, keep_ids: bool, previous: Truth | None) -> Truth:
-    """The `split` column is the table's own, else the previous version's, else null."""
+    """The `split` column is the table's own, else the previous version's, else null.
+
+    The columns that begin with PLACE are for `divide`, which drops them.
+    """
     table, columns = truth.table, image_columns(truth.table)
-    words = [images.shuffle[images.places(table[name])] for name in columns]
-    table = table.with_columns(word=_joined(words))
+    places = {PLACE + name: images.places(table[name]) for name in columns}
+    words = [images.shuffle[each] for each in places.values()]
+    table = table.with_columns(word=_joined(words), **places)
     # In another task on pairs the label may depend on which image comes first.
     if task_of(truth.brief).matches_pairs:
         table = _with_sides_shuffled(table, pl.Series(_joined(words[::-1])))
-    table = table.sort("word", "id").with_columns(
-        pl.col(list(dict.fromkeys(["id", *columns]))).name.prefix(SOURCE)
-    )
-    table = table.with_columns(images.issue(table[name]) for name in columns)
+    table = _in_order(table).with_columns(pl.col(list(dict.fromkeys(["id", *columns]))).name.prefix(SOURCE))
+    table = table.with_columns(images.issue(table[name], table[PLACE + name].to_numpy()) for name in columns)
     if not keep_ids and columns != ["id"]:
         word, repeat = table["word"].to_numpy(), table.select(_repeat(["word"])).to_series().to_numpy()
         table = table.with_columns(id=spell("t", mix(mix(word + repeat) ^ word)))
@@ -35,7 +38,18 @@ def blind(truth: Truth, images: Names, subjects: Names, *, keep_ids: bool, previ
     table = table.with_columns(split=_own_split(table))
     if previous:
         table = _inherit(table, previous.table)
-    return Truth(_blind_brief(truth.brief, images, subjects), table.sort("word", "id").drop("word"))
+    return Truth(_blind_brief(truth.brief, images, subjects), _in_order(table).drop("word"))
+
+
+def _in_order(table: pl.DataFrame) -> pl.DataFrame:
+    """By word, and then by id. Only trials with the same images share a word, so few ids are compared."""
+    words = table["word"].to_numpy()
+    order = np.argsort(words)
+    same = np.flatnonzero(np.diff(words[order]) == 0)
+    tied = np.union1d(same, same + 1)
+    by_id = table.select("word", "id")[order[tied]].select(pl.arg_sort_by("word", "id")).to_series()
+    order[tied] = order[tied][by_id.to_numpy()]
+    return table[order]
 
 
 def numbered_by_row(table: pl.DataFrame) -> bool:
@@ -61,7 +75,7 @@ def _with_sides_shuffled(table: pl.DataFrame, backwards: pl.Series) -> pl.DataFr
     """Orders each pair's two images by their hashes, so that the organiser's order cannot show."""
     turn = backwards < table["word"]
     others = {"word": backwards}
-    for stem in ("image", "subject"):
+    for stem in ("image", "subject", PLACE + "image"):
         if f"{stem}_a" in table:
             others |= {f"{stem}_a": table[f"{stem}_b"], f"{stem}_b": table[f"{stem}_a"]}
     return table.with_columns(

@@ -41,7 +41,7 @@ def audit(truth: Truth) -> Audit:
     metric = "balanced accuracy" if rated is None else "correlation"
     rows, labels = _sample(truth.table["label"] if rated is None else rated)
     if rated is None:
-        sizes = np.unique_counts(labels).counts
+        sizes = np.unique(labels, return_counts=True)[1]
         chance = 1 / max(len(sizes), 2)
         error = chance * float(np.sqrt(chance * (1 - chance) * (1 / sizes).sum()))
     else:

@@ -46,7 +46,7 @@ def dense(values: Numbers) -> Numbers:
     """Each value's place among the distinct values, from 0."""
     if values.max() < 4 * len(values):
         return (np.cumsum(np.bincount(values.astype(np.intp)) > 0) - 1)[values]
-    return np.unique_inverse(values).inverse_indices
+    return np.unique(values, return_inverse=True)[1]
 
 
 def draw_public(

@@ -19,10 +19,15 @@ def image_paths(folder: Path) -> list[str]:
 
 
 def locate(names: Sequence[str], folder: Path) -> list[Path]:
-    """Each name's file. Either may have more folders in front, another letter case or another extension."""
+    """Each name's file."""
+    return [folder / path for path in match_names(names, image_paths(folder), place=str(folder))]
+
+
+def match_names(names: Sequence[str], known: Sequence[str], *, place: str) -> list[str]:
+    """Each name's path. Either may have more folders in front, another letter case or another extension."""
     whole: dict[str, list[str]] = defaultdict(list)
     by_ending: dict[str, list[str]] = defaultdict(list)
-    for path in image_paths(folder):
+    for path in known:
         whole[_plain(path)].append(path)
         for ending in _endings(path):
             by_ending[ending].append(path)
@@ -46,13 +51,13 @@ def locate(names: Sequence[str], folder: Path) -> list[Path]:
         ),
     }
     problems = [
-        Problem(f"{fault}: {listed(images)}. {remedy}.", file=str(folder))
+        Problem(f"{fault}: {listed(images)}. {remedy}.", file=place)
         for fault, (remedy, images) in faults.items()
         if images
     ]
     if problems:
         raise Rejected(*problems)
-    return [folder / found[name][0] for name in names]
+    return [found[name][0] for name in names]
 
 
 def _plain(path: str) -> str:

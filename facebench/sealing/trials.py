@@ -54,7 +54,9 @@ def _in_order(table: pl.DataFrame) -> pl.DataFrame:
 
 def numbered_by_row(table: pl.DataFrame) -> bool:
     """Whether each id is no more than its row's number, as 1, p0001 or p0001-gb is."""
-    numbers = table["id"].cast(pl.String).str.extract(r"^\D*(\d+)(?:-\w\w)?$").cast(pl.Int64, strict=False)
+    numbers = (
+        table["id"].cast(pl.String).str.extract(r"^\D*(\d+)(?:-[a-z]\w+)?$").cast(pl.Int64, strict=False)
+    )
     return not numbers.has_nulls() and bool((numbers.diff() == 1).all())
 
 

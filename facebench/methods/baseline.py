@@ -1,5 +1,6 @@
 """Runs a reference method over a protocol, and gives an ordinary prediction file."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from facebench.datasets.sources import find_sources
 from facebench.datasets.spec import ProtocolSpec
 from facebench.datasets.truth import Brief
 from facebench.methods.folds import parts_of
-from facebench.methods.method import Face, Floats, Fold, Method, images_in
+from facebench.methods.method import Face, Fold, Method, images_in
 from facebench.methods.progress import tracked
 from facebench.scoring.registry import task_of
 from facebench.sealing.folders import locate
@@ -34,23 +35,29 @@ def predict(
     names = sorted({name for part in parts for rows in part for name in images_in(rows)})
     measured = _measured(method, names, images, landmarks, notes)
     answers = []
-    for train, test in tracked(parts, len(parts), "Folds"):
-        values = method.predictors[brief.task](Fold(brief, train, test.drop("id"), measured))
+    steps = parts if method.shows_progress else tracked(parts, len(parts), "Folds")
+    for number, (train, test) in enumerate(steps, 1):
+        fold = Fold(brief, train, test.drop("id"), measured, f"Fold {number} of {len(parts)}")
+        values = method.predictors[brief.task](fold)
         answers.append(test.select("id", *_columns(values, brief)))
-    table = protocol.truth.table.select("id").join(pl.concat(answers), on="id", maintain_order="left")
+    # With its folds, a file is refused by a protocol that has the same trials in other folds.
+    keys = [name for name in ("id", "fold") if name in protocol.truth.table]
+    table = protocol.truth.table.select(keys).join(pl.concat(answers), on="id", maintain_order="left")
     file_format = task_of(brief).file_format
     if file_format.has_polarity and not file_format.heading:
         # Only long rows have a heading that can say that the scores are similarities.
-        return table.unpivot(index="id", variable_name="subject", value_name="similarity")
+        return table.unpivot(index=keys, variable_name="subject", value_name="similarity")
     return table
 
 
 def _measured(
     method: Method, names: list[str], images: Path | None, landmarks: Path | None, notes: list[str]
-) -> dict[str, Floats]:
+) -> Mapping[str, npt.NDArray[Any]]:
+    paths = dict(zip(names, locate(names, images), strict=True)) if images else {}
+    if method.measure_all:
+        return method.measure_all(paths)
     if not method.measure:
         return {}
-    paths = dict(zip(names, locate(names, images), strict=True)) if images else {}
     points = {}
     if landmarks:
         found = read_landmarks(find_sources([landmarks]))

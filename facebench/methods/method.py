@@ -32,7 +32,9 @@ class Fold:
     # The same without `label`.
     test: pl.DataFrame
     # What `Method.measure` gave for each image. One whose landmark file is empty has no entry.
-    measured: Mapping[str, Floats]
+    measured: Mapping[str, npt.NDArray[Any]]
+    # For lines of progress, as "Fold 2 of 5".
+    title: str
 
     def features(self, images: Iterable[str]) -> Floats:
         return np.array([self.measured[image] for image in images])
@@ -44,10 +46,14 @@ class Method:
     predictors: Mapping[str, Callable[[Fold], npt.NDArray[Any]]]
     # Sees one face and no label, so its results serve every fold.
     measure: Callable[[Face], Floats] | None = None
+    # In its place, for a method that is quicker on many images at once.
+    measure_all: Callable[[Mapping[str, Path]], Mapping[str, npt.NDArray[Any]]] | None = None
     needs_images: bool = False
     needs_landmarks: bool = False
     # True where a trial is two images, None where it may be one or two.
     on_pairs: bool | None = False
+    # True where it shows its own progress within a fold.
+    shows_progress: bool = False
 
 
 def require_training(count: int, fewest: int, things: str) -> None:

@@ -1,12 +1,15 @@
-"""The reference methods by name, each as `module:attribute`. Listing them loads none."""
+"""The reference methods by name. Listing them loads none."""
 
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from facebench.methods.networks.settings import NETWORKS, Settings
+
 if TYPE_CHECKING:
     from facebench.methods.method import Method
 
-METHODS = {
+# Each as `module:attribute`.
+SHALLOW = {
     "mean": "means:MEAN",
     "subset-mean": "means:SUBSET_MEAN",
     "ratios-lr": "ratios:LR",
@@ -20,8 +23,14 @@ METHODS = {
     "eigenfaces": "eigenfaces:EIGENFACES",
     "pointfive-bayes": "pointfive:BAYES",
 }
+METHODS = (*SHALLOW, *NETWORKS)
 
 
-def load_method(name: str) -> "Method":
-    method: Method = resolve_name(f"facebench.methods.{METHODS[name]}")
+def load_method(name: str, settings: Settings | None = None) -> "Method":
+    """Only a network has settings."""
+    if name in NETWORKS:
+        from facebench.methods.networks.method import network_method
+
+        return network_method(name, settings or Settings())
+    method: Method = resolve_name(f"facebench.methods.{SHALLOW[name]}")
     return method

@@ -10,7 +10,7 @@ import pytest
 import facebench
 from facebench.methods.baseline import predict
 from facebench.methods.folds import parts_of
-from facebench.methods.registry import METHODS, load_method
+from facebench.methods.registry import SHALLOW, load_method
 from facebench.synthetic.datasets import write_fgnet, write_mirror, write_scut
 
 SCUT = "scut-fbp5500"
@@ -60,7 +60,7 @@ def relabelled(protocol, rows):
 @pytest.mark.parametrize(
     ("name", "slug"),
     [
-        *((name, "cv5") for name in METHODS if name not in ("eigenfaces", "pointfive-bayes")),
+        *((name, "cv5") for name in SHALLOW if name not in ("eigenfaces", "pointfive-bayes")),
         ("eigenfaces", "verification"),
         ("pointfive-bayes", "verification"),
         ("pointfive-bayes", "age-gap"),
@@ -95,7 +95,7 @@ def test_view_1_scores_each_pair_with_a_model_that_has_not_seen_it(data):
 
 
 @pytest.mark.parametrize(
-    "method", [name for name in METHODS if name.startswith(("ratios", "shape", "gabor"))]
+    "method", [name for name in SHALLOW if name.startswith(("ratios", "shape", "gabor"))]
 )
 def test_regressor_finds_a_planted_signal(scored, beauty, method):
     assert scored(method, SCUT, beauty, "--protocol", "split-60-40")["pc"] > 0.4
@@ -156,7 +156,11 @@ def test_pairs_with_nothing_to_train_on_suit_eigenfaces_alone(run, scored, agein
     ("arguments", "status", "words"),
     [
         (["eigenfaces"], 2, "These do: mean, subset-mean, ratios-lr"),
-        (["pointfive-bayes", "--protocol", "cv5-classes"], 2, "These do: mean, subset-mean."),
+        (
+            ["pointfive-bayes", "--protocol", "cv5-classes"],
+            2,
+            "These do: mean, subset-mean, alexnet, resnet18, resnext50.",
+        ),
         (["ratios-lr"], 1, "--landmarks"),
         (["gabor-grid-svr"], 1, "Missing: `AF"),
     ],

@@ -4,7 +4,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --constraint deploy/constraints.txt --editable
 PARALLEL = --numprocesses auto --dist loadfile
 
-.PHONY: run test lowest lint speed chaos
+.PHONY: run test deep lowest lint speed chaos
 
 # The demo. For another port: make run ARGS="--port 8080"
 run: $(VENV)/.run
@@ -13,6 +13,11 @@ run: $(VENV)/.run
 # For the quick tests only: make test ARGS='-m "not slow"'
 test: $(VENV)/.dev
 	$(BIN)/pytest $(PARALLEL) $(ARGS)
+
+# Installs PyTorch, and trains each network for a few steps. Without PyTorch, `make test` skips these tests.
+deep: $(VENV)/.deep
+	$(BIN)/python -c 'import torch'
+	$(BIN)/pytest tests/facebench/methods/networks $(ARGS)
 
 # The quick tests, and those of sign-in and of the cluster, on the lowest versions that pyproject.toml allows.
 lowest: $(VENV)/lowest/.installed
@@ -43,6 +48,10 @@ $(VENV)/.run: pyproject.toml deploy/constraints.txt | $(BIN)/pip
 $(VENV)/.dev: pyproject.toml deploy/constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev]'
 	@touch $@ $(VENV)/.run
+
+$(VENV)/.deep: $(VENV)/.dev
+	$(INSTALL) '.[deep]'
+	@touch $@
 
 $(VENV)/lowest/.installed: pyproject.toml | $(BIN)/pip
 	$(PYTHON) -m venv --clear $(VENV)/lowest

@@ -11,6 +11,8 @@ from facebench.datasets.lfw_protocols import other_named, read_views
 from facebench.datasets.pairs import Dialect, PairReader
 from facebench.datasets.sources import Source, matching, not_found
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
+from facebench.datasets.twins import CLEAN, PAIR
+from facebench.tables.problems import Problem, Rejected, quoted
 
 IMPAIRMENTS = {
     "j2": "JPEG 2000",
@@ -19,7 +21,13 @@ IMPAIRMENTS = {
     "gb": "Gaussian blur",
     "co": "contrast change",
 }
-LISTS = {"al": "all impairments", **IMPAIRMENTS}
+# facebench's own list, which compares the levels on the same pairs. A comment at its top says so.
+PAIRED, EVERY_VERSION = "paired", "every pair in every version"
+LISTS = {"al": "all impairments", **IMPAIRMENTS, PAIRED: EVERY_VERSION}
+PAIRED_DESCRIPTION = (
+    "Say how alike the two faces of each pair are. Every pair is listed clean, and again with each impaired "
+    "version of its second image. Results give each level's loss against the clean pairs."
+)
 KINDS = ("or", *IMPAIRMENTS, "mixed")
 LEVELS = "01234"
 # In a comment at the top of each list that `facebench impair` writes.
@@ -103,7 +111,9 @@ def _unofficial(spec: DatasetSpec) -> DatasetSpec:
 
 
 def _list_of(source: Source) -> str:
-    """Which of the six lists a file is, by the images in it."""
+    """Which of the lists a file is, by the images in it."""
+    if EVERY_VERSION in source.text().lower():
+        return PAIRED
     codes = set(re.findall(rf"\d_({'|'.join(IMPAIRMENTS)})_\d", source.text().lower()))
     return codes.pop() if len(codes) == 1 else "al"
 
@@ -111,17 +121,37 @@ def _list_of(source: Source) -> str:
 def _impaired(view: ProtocolSpec, code: str, notes: list[str]) -> ProtocolSpec:
     pairs = _impairments(view.truth.table)
     slug = f"{view.slug}-{code}"
-    if code != "al" and (foreign := set(pairs["impairment"].unique()) - {"or", code}):
+    if code in IMPAIRMENTS and (foreign := set(pairs["impairment"].unique()) - {"or", code}):
         notes.append(f"The list of {slug} also has pairs of {', '.join(sorted(foreign))}. Check its name.")
     table = view.truth.table.with_columns(
-        # The six lists are alike in length and labels, so only its ids tell whose file a file is.
+        # The lists are alike in length and labels, so only its ids tell whose file a file is.
         pl.col("id") + f"-{code}",
         slice_column("impairment", pairs["impairment"], KINDS),
         slice_column("level", pairs["level"], LEVELS),
         slice_column("impairment_level", pairs["both"], (f"{kind}-{n}" for kind in KINDS for n in LEVELS)),
     )
+    if code == PAIRED:
+        table, view = _with_pairs(table, slug), replace(view, description=PAIRED_DESCRIPTION)
     truth = replace(view.truth, table=table)
     return replace(view, slug=slug, title=f"{view.title}, {LISTS[code]}", truth=truth)
+
+
+def _with_pairs(table: pl.DataFrame, slug: str) -> pl.DataFrame:
+    """Gives all versions of a pair one number, and marks the clean one."""
+    # A pair that the list repeats has several numbers. Every name ends like _gb_2.jpg.
+    repeat = pl.int_range(pl.len()).over("image_a", "image_b")
+    stems = pl.col("image_a", "image_b").str.head(-9)
+    table = table.with_columns(
+        pl.struct(stems, repeat=repeat).rank("dense").alias(PAIR),
+        (pl.col("slice_impairment") == "or").alias(CLEAN),
+    )
+    versions = table["slice_impairment_level"].n_unique()
+    odd = table.filter((pl.len().over(PAIR) != versions) | (pl.col(CLEAN).sum().over(PAIR) != 1))
+    if len(odd):
+        cause = f"{slug} needs each pair clean and in the same versions as the others"
+        pair = " ".join(odd.select("image_a", "image_b").row(0))
+        raise Rejected(Problem(f"{cause}, but {quoted(pair)} is not. Run `facebench impair` again."))
+    return table
 
 
 def _impairments(table: pl.DataFrame) -> pl.DataFrame:

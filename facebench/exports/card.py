@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from facebench.exports.losses import loss_sheet
 from facebench.exports.parts import difference_rows, fold_rows, parts_sheet, slice_difference_rows, slice_rows
 from facebench.exports.sheet import Cell, Sheet, ValueCell, value_cells
 from facebench.plots.contents import metrics_in, slicings, words
 from facebench.plots.plot import Entry
 from facebench.scoring.assessment import worst_slices
+from facebench.scoring.losses import LOSSES
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Comparison, MetricValue, Result
 from facebench.scoring.task import Task
@@ -27,14 +29,18 @@ def weaknesses(result: Result, metric: Metric) -> Sheet | None:
 
 
 def parts(result: Result, metrics: Sequence[Metric], *, counts: bool = True) -> list[Sheet]:
-    """One table for each way of slicing, and one of the folds. Each has those `metrics` that it holds."""
+    """One table for each way of slicing, and one of the folds. Each has those `metrics` that it holds.
+
+    Losses against clean pairs have a table of their own, which comes first.
+    """
     entries = [Entry("", result)]
     kinds = [(words(by), slice_rows(entries, by)) for by in slicings(result)] + [("fold", fold_rows(entries))]
-    sheets = []
+    losses = loss_sheet(entries, methods=False)
+    sheets = [losses] if losses.rows else []
     for kind, rows in kinds:
         held = metrics_in(result.task, (row.part for row in rows), None)
         if rows:
-            shown = [metric for metric in metrics if metric in held]
+            shown = [metric for metric in metrics if metric in held and metric not in LOSSES]
             sheets.append(parts_sheet(kind, rows, shown, methods=False, counts=counts))
     return sheets
 

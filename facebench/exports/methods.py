@@ -9,6 +9,7 @@ from facebench.exports.context import Context
 from facebench.exports.latex import escape
 from facebench.plots.contents import metrics_in
 from facebench.plots.plot import Entry
+from facebench.scoring.losses import LOSSES
 from facebench.scoring.metric import Metric
 
 VERSION = version("facebench")
@@ -61,6 +62,8 @@ def _sentences(context: Context, entries: Sequence[Entry], *, compared: bool) ->
         yield f"The gallery holds {gallery['images'][0]:,} images of {gallery['subjects'][0]:,} subjects."
     if any(result.slices for result in results):
         yield "A slice pools its trials, and nothing is fitted again for it."
+        sliced = metrics_in(results[0].task, (part for result in results for part in result.slices), None)
+        yield from _conventions([metric for metric in sliced if metric in LOSSES])
     if any(metric_value.ci for result in results for metric_value in result.metrics.values()):
         yield (
             "The 95% intervals take the subject as the sampling unit, or the trial where no subjects are "

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from facebench.exports.context import Context
+from facebench.exports.losses import loss_sheet
 from facebench.exports.parts import (
     PartRow,
     difference_rows,
@@ -47,6 +48,7 @@ class PaperTables:
                 "Results", [self.primary, *(metric for metric in others if metric.headline)]
             ),
             "details": self._overall("Further values", [metric for metric in others if not metric.headline]),
+            "losses": loss_sheet(self.entries, methods=len(self.entries) > 1 or not self.printed),
             "folds": self._parts("fold", fold_rows(self.entries)),
         }
         for by, slug in slicings(*results).items():

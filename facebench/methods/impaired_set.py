@@ -1,21 +1,17 @@
-"""A set in QLFW's manner from an organiser's own images: their names, their versions and six pair lists."""
+"""A set in QLFW's manner from an organiser's own images: their names and their versions."""
 
 import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
-from itertools import cycle
 from pathlib import Path, PurePosixPath
 from random import Random
 
-import polars as pl
-
 from facebench.datasets.columns import naturally
-from facebench.datasets.qlfw import LISTS, UNOFFICIAL
 from facebench.datasets.sources import is_hidden
-from facebench.methods.impairments import VERSIONS, version_paths, write_versions
+from facebench.methods.impairments import version_paths, write_versions
 from facebench.methods.pixels import write_whole
 from facebench.methods.progress import on_all_cores
 from facebench.tables.problems import Problem, Rejected, listed, quoted
@@ -56,21 +52,27 @@ def _numbers(subject: str, paths: Sequence[str]) -> Sequence[int]:
     return numbers if len(set(numbers)) == len(paths) else range(1, len(paths) + 1)
 
 
-def write_images(root: Path, originals: Mapping[str, Original], out: Path, *, seed: int) -> int:
-    """Gives the number of originals that an earlier run had not finished."""
+def write_images(
+    root: Path, originals: Mapping[str, Original], wanted: Mapping[str, Set[str]], out: Path, *, seed: int
+) -> int:
+    """Writes the `wanted` versions of each original. Gives the number that no earlier run had written."""
+    earlier = _earlier_record(out)
+    # An earlier run may have used other originals, whose versions a later one must still be able to trust.
     record = {
         original.stem: {"source": path, "sha256": _digest(root / path), "seed": seed}
         for path, original in originals.items()
+        if path in wanted or original.stem in earlier
     }
-    _require_same_run(out, record)
+    _require_same_run(out, earlier, record)
     write_whole(out / RECORD, json.dumps(record, indent=1).encode())
-    jobs = [
-        (root / path, out / original.stem, Random(f"{seed}:{original.stem}").getrandbits(64))
-        for path, original in originals.items()
-        if not all(map(Path.exists, version_paths(out / original.stem).values()))
-    ]
+    jobs = []
+    for path, original in originals.items():
+        files = version_paths(out / original.stem) if path in wanted else {}
+        missing = {name: file for name, file in files.items() if name in wanted[path] and not file.exists()}
+        if missing:
+            jobs.append((root / path, missing, Random(f"{seed}:{original.stem}").getrandbits(64)))
     on_all_cores(write_versions, jobs, "Images")
-    return len(jobs)
+    return sum(len(missing) for _, missing, _ in jobs)
 
 
 def _digest(path: Path) -> str:
@@ -80,15 +82,18 @@ def _digest(path: Path) -> str:
         raise Rejected(Problem(f"The image cannot be read: {error.strerror}.", file=str(path))) from error
 
 
-def _require_same_run(out: Path, record: Mapping[str, object]) -> None:
-    """Versions of another image under the same name would put wrong labels on pairs."""
+def _earlier_record(out: Path) -> dict[str, object]:
     if all(is_hidden(path.name) for path in out.glob("*")):
-        return
+        return {}
     try:
-        earlier = dict(json.loads((out / RECORD).read_bytes()))
+        return dict(json.loads((out / RECORD).read_bytes()))
     except (OSError, ValueError, TypeError):
         cause = f"The folder is not empty, and has no sound {RECORD} of an earlier run. Name a new one."
         raise Rejected(Problem(cause, file=str(out))) from None
+
+
+def _require_same_run(out: Path, earlier: Mapping[str, object], record: Mapping[str, object]) -> None:
+    """Versions of another image under the same name would put wrong labels on pairs."""
     stale = {
         stem.partition("/")[0]
         for stem in earlier
@@ -97,32 +102,3 @@ def _require_same_run(out: Path, record: Mapping[str, object]) -> None:
     if stale:
         cause = f"An earlier run made {listed(naturally(stale))} from other images or with another seed."
         raise Rejected(Problem(f"{cause} Delete those folders, or name a new --out.", file=str(out)))
-
-
-def write_lists(pairs: pl.DataFrame, originals: Mapping[str, Original], out: Path, *, seed: int) -> None:
-    """All six have the same pairs, so that they differ by the impairment alone."""
-    # Fold after fold, its matched pairs and then its mismatched ones.
-    blocks = pairs.sort("fold", ~pl.col("label").cast(bool), "id").partition_by("fold", "label")
-    heading = [f"# Made by facebench impair, with seed {seed}. This is {UNOFFICIAL}."]
-    # QLFW's count line has no way to state unequal folds.
-    if len(set(map(len, blocks))) == 1:
-        heading.append(f"{len(blocks) // 2}\t{len(blocks[0])}")
-    for code in LISTS:
-        lines = [*heading, *_lines(blocks, originals, code, Random(f"{seed}:{code}"))]
-        write_whole(out / f"pairs_{code}.txt", "".join(f"{line}\n" for line in lines).encode())
-
-
-def _lines(
-    blocks: Sequence[pl.DataFrame], originals: Mapping[str, Original], code: str, random: Random
-) -> Iterator[str]:
-    versions = [version for version in VERSIONS[1:] if code in ("al", version[:2])]
-    random.shuffle(versions)
-    # Dealt in turn to each kind of pair, so that a version says nothing about the label.
-    turns = {label: cycle(versions) for label in (0, 1)}
-    for block in blocks:
-        dealt = [next(turns[label]) for label in block["label"]]
-        random.shuffle(dealt)
-        for first, second, version in zip(block["image_a"], block["image_b"], dealt, strict=True):
-            a, b = originals[first], originals[second]
-            other = [b.subject] if a.subject != b.subject else []
-            yield "\t".join([a.subject, f"{a.number}_or_0.jpg", *other, f"{b.number}_{version}.jpg"])

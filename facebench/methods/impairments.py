@@ -1,7 +1,7 @@
 """QLFW's 21 versions of one image."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -19,18 +19,19 @@ NOISE_SIGMAS = (5, 10, 20, 40)
 BLURS = ((5, 1), (5, 2), (7, 4), (9, 8))
 # Changes 2 to 4 press the lightness into the middle, the upper and the lower half of its range.
 DARKEST = {2: 64, 3: 128, 4: 0}
-VERSIONS = ("or_0", *(f"{code}_{level}" for code in ("j2", "jp", "wn", "gb", "co") for level in range(1, 5)))
+CLEAN = "or_0"
+VERSIONS = (CLEAN, *(f"{code}_{level}" for code in ("j2", "jp", "wn", "gb", "co") for level in range(1, 5)))
 
 
 def version_paths(stem: Path) -> dict[str, Path]:
     return {version: stem.with_name(f"{stem.name}_{version}.jpg") for version in VERSIONS}
 
 
-def write_versions(source: Path, stem: Path, seed: int) -> None:
+def write_versions(source: Path, files: Mapping[str, Path], seed: int) -> None:
     image = read_image(source)
     # A comment would be carried into some versions and not into others.
     image.info.clear()
-    for version, path in version_paths(stem).items():
+    for version, path in files.items():
         write_whole(path, impaired(image, version, seed))
 
 

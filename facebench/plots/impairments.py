@@ -14,6 +14,7 @@ from facebench.plots.plot import Plot, Trace, union
 from facebench.plots.slices import INTERVALS, draw_bars, draw_lines, metric_table
 from facebench.plots.style import shown
 from facebench.scoring.display import heading, number
+from facebench.scoring.losses import ACCURACY_LOSS, AUC_LOSS
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Result, Series
 
@@ -44,13 +45,23 @@ def _cells(metric: Metric, by: str, kinds: Sequence[str], result: Result) -> Ser
     return table if set(kinds) & set(table.get("impairment", ())) else None
 
 
-def _draw_kinds(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
-    data, lines = traces[0].data, []
-    for place, kind in enumerate(GRADED):
+def _by_kind(data: Series, kinds: Sequence[str]) -> list[Trace]:
+    lines = []
+    for place, kind in enumerate(kinds):
         if kind in data["impairment"]:
             rows = [row for row, its in enumerate(data["impairment"]) if its in (ORIGINAL, kind)]
             lines.append(Trace(place, NAMES[kind], {key: [data[key][row] for row in rows] for key in data}))
-    draw_lines(metric, "Impairment level", canvas, lines, column="level")
+    return lines
+
+
+def _draw_kinds(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
+    draw_lines(metric, "Impairment level", canvas, _by_kind(traces[0].data, GRADED), column="level")
+
+
+def _draw_losses(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
+    canvas.axes.axhline(0, **canvas.theme.guide)
+    lines, title = _by_kind(traces[0].data, list(IMPAIRMENTS)), "Level, or kind of contrast change"
+    draw_lines(metric, title, canvas, lines, column="level", unjoined=NAMES[CONTRAST])
 
 
 def _draw_contrast(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
@@ -78,6 +89,18 @@ def impairment_plots(key: str, metric: Metric, by: str) -> list[Plot]:
     name = metric.title
     level_zero = f"Original images count as level 0. {INTERVALS}"
     return [
+        *(
+            Plot(
+                loss.key.replace("_", "-"),
+                f"{loss.title} by impairment and level",
+                f"{loss.title} against the same pairs when clean. Whiskers are paired 95% intervals. "
+                "Contrast's kinds are no scale of severity.",
+                partial(_cells, loss, by, list(IMPAIRMENTS)),
+                partial(_draw_losses, loss),
+                overlay=False,
+            )
+            for loss in (ACCURACY_LOSS, AUC_LOSS)
+        ),
         Plot(
             "impairments",
             f"{name} against each impairment",

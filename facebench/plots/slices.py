@@ -74,13 +74,21 @@ def _draw_rows(
 
 
 def draw_lines(
-    metric: Metric, title: str, canvas: "Canvas", traces: Sequence[Trace], *, column: str = "slice"
+    metric: Metric,
+    title: str,
+    canvas: "Canvas",
+    traces: Sequence[Trace],
+    *,
+    column: str = "slice",
+    unjoined: str | None = None,
 ) -> None:
-    """Slices keep their order, and numbers are sorted."""
+    """Slices keep their order, and numbers are sorted. The trace named `unjoined` gets points alone."""
     labels = union(traces, column) if column == "slice" else sorted(union(traces, column))
     spread = min(0.06 * len(traces), 0.4)
     for trace, places, values, whiskers in _placed(metric, traces, column, labels, spread):
         style = canvas.theme.point(trace.place) | canvas.theme.line(trace.place)
+        if trace.name == unjoined:
+            style["linestyle"] = "none"
         canvas.key(
             canvas.axes.errorbar(places, values, whiskers, elinewidth=0.7, **style).lines[0], trace.name
         )

@@ -73,8 +73,11 @@ def signs(keys: Ints) -> Bools:
 
 def levels(keys: Ints) -> Ints:
     """A number from 0 to 16 for each key, at least j for one key in 2^j."""
-    result = np.empty(len(keys), np.uint8)
+    result, trailing_zeros = np.empty(len(keys), np.uint8), np.zeros(1 << 16, np.uint8)
+    for power in range(1, 17):
+        trailing_zeros[:: 1 << power] = power
     for start in range(0, len(keys), _CHUNK):
-        bits = _mixed(keys[start : start + _CHUNK]).astype(np.uint16)
-        result[start : start + _CHUNK] = np.bitwise_count(~bits & (bits - 1))
+        result[start : start + _CHUNK] = trailing_zeros.take(
+            _mixed(keys[start : start + _CHUNK]).astype(np.uint16)
+        )
     return result

@@ -14,39 +14,44 @@ ALPHA = 0.05
 # Values this close, relative to their size, differ by rounding alone.
 _ROUNDING = 1e-12
 # Fisher's series for the quantile in powers of 1 / degrees (Abramowitz and Stegun, 26.7.5). With this many
-# degrees it is right to 1e-10, and spares the import of scipy, which takes longer than scoring LFW.
+# degrees it is right to 1e-7, and spares the import of scipy, which takes longer than scoring LFW.
 _MANY_DEGREES = 100
-_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
-_FISHER_TERMS = (
-    _Z,
-    (_Z**3 + _Z) / 4,
-    (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
-    (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
-    (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
-)
 
 Interval = tuple[float, float]
 
 
 @lru_cache(maxsize=1024)
-def _quantile(degrees: float) -> float:
+def quantile(degrees: float, alpha: float = ALPHA) -> float:
+    """Two-sided."""
     if degrees < _MANY_DEGREES:
         from scipy.special import stdtrit
 
-        return float(stdtrit(degrees, 1 - ALPHA / 2))
-    return sum(term / degrees**power for power, term in enumerate(_FISHER_TERMS))
+        return float(stdtrit(degrees, 1 - alpha / 2))
+    z = NormalDist().inv_cdf(1 - alpha / 2)
+    terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return sum(term / degrees**power for power, term in enumerate(terms))
 
 
 def finite(ci: Interval) -> Interval | None:
     return ci if all(map(math.isfinite, ci)) else None
 
 
-def rate_quantile(sampling_error: SamplingError) -> float:
+def rate_degrees(sampling_error: SamplingError) -> float:
     """Subjects' rates are skewed: a few subjects make most errors. So their variance is less sure than
     that of normal values, and gets half the degrees of freedom (Satterthwaite's, for a kurtosis of 5).
     """
     units = sampling_error.units
-    return _quantile((units - 1) / 2 if 2 < units < sampling_error.trials else units - 1)
+    return (units - 1) / 2 if 2 < units < sampling_error.trials else units - 1
+
+
+def rate_quantile(sampling_error: SamplingError) -> float:
+    return quantile(rate_degrees(sampling_error))
 
 
 def effective_size(value: float, sampling_error: SamplingError) -> float:
@@ -58,12 +63,12 @@ def effective_size(value: float, sampling_error: SamplingError) -> float:
 
 def rate_interval(value: float, sampling_error: SamplingError) -> Interval:
     """Wilson's interval on the effective sample size."""
-    quantile = rate_quantile(sampling_error) if 0 < value < 1 else _quantile(sampling_error.units - 1)
-    return wilson(value, effective_size(value, sampling_error), quantile)
+    t = rate_quantile(sampling_error) if 0 < value < 1 else quantile(sampling_error.units - 1)
+    return wilson(value, effective_size(value, sampling_error), t)
 
 
-def wilson(value: float, size: float, quantile: float) -> Interval:
-    pull = quantile**2 / size
+def wilson(value: float, size: float, t: float) -> Interval:
+    pull = t**2 / size
     centre, reach = value + pull / 2, (pull * value * (1 - value) + pull**2 / 4) ** 0.5
     low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
     return min(max(low, 0.0), value), max(min(high, 1.0), value)
@@ -73,8 +78,8 @@ def interval(
     value: float, sampling_error: SamplingError, low: float | None = None, high: float | None = None
 ) -> Interval:
     """On the logit scale between two bounds (Fisher's z for a correlation), on the log scale above one."""
-    quantile = _quantile(sampling_error.units - 1)
-    reach = quantile * sampling_error.standard_error() * np.array([-1, 1])
+    t = quantile(sampling_error.units - 1)
+    reach = t * sampling_error.standard_error() * np.array([-1, 1])
     if low is None or (high is None and value <= low):
         ends = value + reach
     elif high is None:
@@ -86,7 +91,7 @@ def interval(
             ends = low + width / (1 + (1 - share) / share * np.exp(-reach / (width * share * (1 - share))))
         else:
             size = min(sampling_error.units, sampling_error.trials)
-            ends = low + width * np.array(wilson(share, size, quantile))
+            ends = low + width * np.array(wilson(share, size, t))
     return min(float(ends[0]), value), max(float(ends[1]), value)
 
 

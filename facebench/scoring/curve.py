@@ -142,6 +142,23 @@ class Curve:
         allowed = int(far * len(self.impostor))
         return float(self.impostor[-1 - allowed]) if allowed < len(self.impostor) else -np.inf
 
+    def error_rate(self, threshold: float, *, genuine: bool) -> Statistic | Undefined:
+        """The genuine pairs' FNMR or the impostor pairs' FMR, where scores above the threshold are accepted."""
+        ascending = self.genuine if genuine else self.impostor
+        if not (count := len(ascending)):
+            return Undefined(f"There are no {'genuine' if genuine else 'impostor'} pairs.")
+        rejected = int(ascending.searchsorted(threshold, "right"))
+        value = (rejected if genuine else count - rejected) / count
+
+        def sampling_error() -> SamplingError:
+            sample = self.sample
+            side, counts = (sample.genuine, None) if genuine else (sample.impostor, sample.counts)
+            wrong = (self._values[side.rows] > threshold) != genuine
+            influence = (wrong - value) / count * (1 if counts is None else counts)
+            return replace(side.clusters.sampling_error(influence), trials=count)
+
+        return Statistic(value, sampling_error)
+
     def _tar_at(self, far: float) -> float:
         return 1 - int(self.genuine.searchsorted(self.threshold(far), "right")) / len(self.genuine)
 

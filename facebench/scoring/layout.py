@@ -82,6 +82,14 @@ class Layout:
     slices: dict[tuple[str, str], Group]
 
     @cached_property
+    def slicings(self) -> dict[str, dict[str, Group]]:
+        """The slices of each way of slicing, by their values."""
+        slicings: dict[str, dict[str, Group]] = {}
+        for (by, value), group in self.slices.items():
+            slicings.setdefault(by, {})[value] = group
+        return slicings
+
+    @cached_property
     def by_fold(self) -> Group:
         """The folds' trials, one fold after another."""
         return Group(self.whole.units, np.concatenate([fold.rows for fold in self.folds.values()]))

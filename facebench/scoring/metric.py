@@ -1,6 +1,6 @@
 """What is measured: a metric's name, convention and range."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -19,3 +19,9 @@ class Metric:
     high: float | None = 1
     # False for a value that describes a file, and has no paired test against another.
     compared: bool = True
+    # Its title on a slice, where it means something else there.
+    slice_title: str = ""
+
+    @property
+    def on_slice(self) -> "Metric":
+        return replace(self, title=self.slice_title or self.title)

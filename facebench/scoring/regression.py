@@ -7,7 +7,7 @@ import polars as pl
 
 from facebench.datasets.table import values as cells
 from facebench.datasets.truth import Truth
-from facebench.metrics.estimate import Floats, Undefined
+from facebench.metrics.estimate import Floats, Undefined, mean
 from facebench.metrics.regression import Ranks, kendall, mae, pearson, rmse, spearman
 from facebench.predictions.ratings import RATINGS
 from facebench.scoring.layout import Group, layout_of, rows_by_fold
@@ -60,6 +60,10 @@ class _Scorer(Scorer):
 
     def measure(self, group: Group) -> GroupStatistics:
         return GroupStatistics(statistics_of(group, self.folds.get(group) or self._estimates(group)))
+
+    def measure_slice(self, group: Group) -> GroupStatistics:
+        signed = {"mean_error": mean(self.values[group.rows] - self.true[group.rows])}
+        return GroupStatistics(self.measure(group).statistics | statistics_of(group, signed))
 
     def overall(self) -> GroupStatistics:
         if not self.folds:

@@ -77,6 +77,10 @@ class Scorer(ABC):
     def measure(self, group: Group) -> GroupStatistics:
         """The values of a fold or a slice, from its pooled trials."""
 
+    def measure_slice(self, group: Group) -> GroupStatistics:
+        """With the values that only slices have."""
+        return self.measure(group)
+
     def overall(self) -> GroupStatistics:
         return self.measure(self.layout.whole)
 

@@ -62,6 +62,7 @@ METRICS = (
             title := f"TAR at FAR {key.removeprefix('tar_at_far_')}",
             f"{title} is taken at the lowest threshold whose FAR is at most that rate, not interpolated.",
             rate=True,
+            slice_title=title.replace("at FAR", "at own FAR"),
         )
         for key in FARS
     ),
@@ -131,7 +132,21 @@ class PairScorer(Scorer):
         return self._fit(fit_thresholds)
 
     def measure(self, group: Group) -> GroupStatistics:
-        curve = self.curve if group is self.layout.whole else Curve(self.values, self.pairs, group)
+        whole = group is self.layout.whole
+        return self._measure(group, self.curve if whole else Curve(self.values, self.pairs, group))
+
+    def measure_slice(self, group: Group) -> GroupStatistics:
+        curve = Curve(self.values, self.pairs, group)
+        measured = self._measure(group, curve)
+        for key, far in self.curve.fars.items():
+            for name, genuine in (("fmr", False), ("fnmr", True)):
+                error_rate = curve.error_rate(self.curve.threshold(far), genuine=genuine)
+                if isinstance(error_rate, Statistic):
+                    error_rate = replace(error_rate, weak=far * len(self.curve.impostor) < WELL_SUPPORTED)
+                measured.statistics[key.replace("tar", name, 1)] = error_rate
+        return measured
+
+    def _measure(self, group: Group, curve: Curve) -> GroupStatistics:
         failures = sum(int(side.searchsorted(-np.inf, "right")) for side in (curve.genuine, curve.impostor))
         statistics = curve.statistics() | self._decisions(group) | self._mean_genuine(group)
         statistics["failure_rate"] = Statistic(failures / len(group))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.integrate import trapezoid
 from scipy.special import ndtr, ndtri
 
 from facebench.datasets.registry import read_dataset
@@ -80,7 +81,7 @@ def curve_values(separation, step):
     thresholds = (np.arange(12 / step, -12 / step, -1) + 0.5) * step
     false, true = ndtr(-thresholds), ndtr(separation - thresholds)
     tars = {key: true[false <= float(far)][-1] for key, far in FARS.items()}
-    return {"auc": np.trapezoid(true, false), "eer": np.interp(1, false + true, false)} | tars
+    return {"auc": trapezoid(true, false), "eer": np.interp(1, false + true, false)} | tars
 
 
 def subjects_of(table):

@@ -54,7 +54,7 @@ class Groups:
         return np.asarray(np.sqrt(np.maximum(clustered, independent) + unseen))
 
     def _gaps(self, points: Floats, slopes: Floats) -> tuple[Floats, Floats]:
-        """Bounds on the distance of every two points, which are a function of the values with these slopes."""
+        """Bounds on the distance of every two points, a function of the values with these slopes."""
         pairs = list(combinations(range(len(points)), 2))
         first, second = np.transpose(pairs)
         weights = np.diag(slopes)[first] - np.diag(slopes)[second]

@@ -143,7 +143,7 @@ class Curve:
         return float(self.impostor[-1 - allowed]) if allowed < len(self.impostor) else -np.inf
 
     def error_rate(self, threshold: float, *, genuine: bool) -> Statistic | Undefined:
-        """The genuine pairs' FNMR or the impostor pairs' FMR, where scores above the threshold are accepted."""
+        """The genuine pairs' FNMR or the impostor pairs' FMR, with scores above the threshold accepted."""
         ascending = self.genuine if genuine else self.impostor
         if not (count := len(ascending)):
             return Undefined(f"There are no {'genuine' if genuine else 'impostor'} pairs.")

@@ -1,4 +1,4 @@
-"""How often intervals hold the true value, and how often equal methods are told apart.
+"""How often intervals hold the true value, and how often equal methods or groups are told apart.
 
     FACEBENCH_TEST_DATA=folder python -m tests.simulation.coverage [--runs 1000] [--seed 0] [SETTING...]
 
@@ -14,10 +14,11 @@ import numpy as np
 
 from facebench.scoring.assessment import interval_of
 from facebench.scoring.comparison import _difference
+from facebench.scoring.differentials import DIFFERENTIALS, differentials
 from facebench.scoring.ranks import rank_intervals
 from facebench.scoring.registry import task_of
 from facebench.scoring.scorer import Statistic
-from tests.simulation.settings import SETTINGS, lfw_pairs, pairs
+from tests.simulation.settings import GROUP_SETTINGS, SETTINGS, lfw_pairs, pairs
 
 # How often an interval must hold, weak TARs aside.
 GOALS = {
@@ -25,6 +26,7 @@ GOALS = {
     **dict.fromkeys(("twins", "ties", "strong", "twenty", "eleven", "probes"), (0.90, 1)),
 }
 MOST_FALSE_ALARMS = 0.07
+MOST_GROUP_ALARMS = 0.06
 LEAST_WHOLE_RANGES = 0.93
 # A weak TAR's bootstrap takes most of a run's time, so it is measured in one run of so many.
 WEAK_EVERY = 4
@@ -75,6 +77,19 @@ def whole_ranges(runs, count, key):
     return np.mean(kept)
 
 
+def called_different(runs, count):
+    """By differential, the share of `count` runs in which its interval rules out that the groups are equal."""
+    called = defaultdict(list)
+    for run in islice(runs, count):
+        scorer = task_of(run.truth.brief).scorer(run.files[0], run.truth)
+        [groups] = scorer.layout.slicings.values()
+        measured = {name: scorer.measure_slice(group).statistics for name, group in groups.items()}
+        for key, statistic in differentials(measured).items():
+            if key != "accuracy_mean" and isinstance(statistic, Statistic) and statistic.interval:
+                called[key].append(statistic.interval()[0] > DIFFERENTIALS[key].low)
+    return {key: np.mean(each) for key, each in called.items()}
+
+
 def report_setting(name, rng, runs):
     """Prints a row for each metric, and yields those that miss their goal."""
     low, high = GOALS[name]
@@ -94,7 +109,16 @@ def report_boards(rng, runs):
             yield f"boards {key}"
 
 
-REPORTS = {"boards": report_boards}
+def report_groups(rng, runs):
+    print("\n| Equal groups | Differential | Called different |\n|---|---|---|")
+    for name, setting in GROUP_SETTINGS.items():
+        for key, share in called_different(setting(rng), runs).items():
+            print(f"| {name} | `{key}` | {share:.1%} |", flush=True)
+            if share > MOST_GROUP_ALARMS:
+                yield f"{name} {key}"
+
+
+REPORTS = {"boards": report_boards, "groups": report_groups}
 
 
 def main():

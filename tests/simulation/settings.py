@@ -176,6 +176,26 @@ def probes(rng):
         yield Run(truth, files, lambda *_: {"rank_1": ndtr(1.3)})
 
 
+def groups(rng, count, subjects, *, shared=False):
+    """Equal groups of 1,500 genuine and 1,500 impostor pairs, each of its own subjects unless shared."""
+    names = [str(number) for number in range(count)]
+    tables = [
+        drawn_pairs(rng, subjects, 1500, 1500).with_columns(
+            pl.col("subject_a", "subject_b") + (0 if shared else number * subjects),
+            slice_group=pl.lit(name, pl.Enum(names)),
+        )
+        for number, name in enumerate(names)
+    ]
+    return pairs(rng, in_folds(pl.concat(tables).drop("id").with_row_index("id")), methods=1)
+
+
+GROUP_SETTINGS = {
+    "two": lambda rng: groups(rng, 2, 500),
+    "four": lambda rng: groups(rng, 4, 500),
+    "few": lambda rng: groups(rng, 2, 15),
+    "shared": lambda rng: groups(rng, 3, 100, shared=True),
+    "ratings": lambda rng: ratings(rng, images=2000),
+}
 SETTINGS = {
     setting.__name__: setting
     for setting in (ratings, lfw, twins, ties, strong, long, templates, twenty, eleven, probes)

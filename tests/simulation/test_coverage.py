@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.simulation import settings
-from tests.simulation.coverage import shares, whole_ranges
+from tests.simulation.coverage import called_different, shares, whole_ranges
 
 pytestmark = pytest.mark.slow
 
@@ -37,3 +37,9 @@ def test_intervals_hold_and_equal_methods_are_seldom_told_apart(setting, runs, l
 
 def test_rows_of_equal_methods_keep_the_whole_range():
     assert whole_ranges(sparse(np.random.default_rng(0), methods=40), 5, "accuracy") >= 0.93
+
+
+@pytest.mark.parametrize("name", ["four", "ratings"])
+def test_equal_groups_are_seldom_called_different(name):
+    called = called_different(settings.GROUP_SETTINGS[name](np.random.default_rng(0)), 150)
+    assert 0 < max(called.values()) <= 0.09

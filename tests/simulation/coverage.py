@@ -78,7 +78,7 @@ def whole_ranges(runs, count, key):
 
 
 def called_different(runs, count):
-    """By differential, the share of `count` runs in which its interval rules out that the groups are equal."""
+    """By differential, the share of `count` runs in which its interval rules out equal groups."""
     called = defaultdict(list)
     for run in islice(runs, count):
         scorer = task_of(run.truth.brief).scorer(run.files[0], run.truth)

@@ -1,4 +1,6 @@
+from datetime import datetime
 from functools import cached_property, lru_cache
+from itertools import count
 from typing import Self
 
 from django.core.validators import MinValueValidator
@@ -65,6 +67,18 @@ class Dataset(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("dataset", args=[self.slug])
 
+    def lock(self) -> None:
+        """Inside a transaction. Reads the row anew."""
+        self.refresh_from_db(from_queryset=Dataset.objects.select_for_update(no_key=True))
+
+    def lock_protocols(self) -> list["Protocol"]:
+        """Inside a transaction. Whoever changes a phase holds these locks."""
+        return list(self.protocols.select_for_update(no_key=True).order_by("id"))
+
+    def free_phase_slug(self, wanted: str) -> str:
+        slugs = (wanted if number == 1 else f"{wanted[:45]}-{number}" for number in count(1))
+        return next(slug for slug in slugs if not self.phases.filter(slug=slug).exists())
+
     def touch_boards(self) -> None:
         self.protocols.update(revision=F("revision") + 1)
 
@@ -73,6 +87,26 @@ class Dataset(models.Model):
 
     def is_organised_by(self, viewer: Viewer) -> bool:
         return viewer.is_authenticated and self.organisers.filter(id=viewer.id).exists()
+
+
+class Phase(models.Model):
+    """A span of time with its protocols and quotas. Its entries freeze at its close."""
+
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="phases")
+    slug = models.SlugField()
+    opens_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField(null=True, blank=True)
+    revealed_at = models.DateTimeField(null=True, blank=True)
+    # On each of its sealed protocols.
+    daily_limit = models.PositiveIntegerField("submissions per team in 24 hours", default=5)
+    total_limit = models.PositiveIntegerField("submissions per team in all", default=50)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "slug"], name="phase_slug_is_unique")]
+
+    def __str__(self) -> str:
+        return self.slug
 
 
 @lru_cache(maxsize=16)
@@ -90,11 +124,15 @@ class TruthVersion(models.Model):
     digest = models.CharField(max_length=64)
     sealed = models.BooleanField()
     primary = models.CharField(max_length=40)
-    replaces = models.ForeignKey("self", null=True, on_delete=models.PROTECT, related_name="+")
+    # Null only within the transaction that makes the protocol, as each names the other.
+    protocol = models.ForeignKey("Protocol", null=True, on_delete=models.CASCADE, related_name="versions")
 
     truth_file = models.CharField(max_length=200)
     trials_file = models.CharField(max_length=200)
     sample_file = models.CharField(max_length=200)
+    # What was imported with it, and returns with it.
+    materials = models.JSONField(null=True)
+    kit_file = models.CharField(max_length=200, blank=True)
     # Kept beside the files so that pages and uploads need not open them.
     trials = models.PositiveIntegerField()
     brief_fields = models.JSONField()
@@ -112,10 +150,19 @@ class TruthVersion(models.Model):
         return Brief.from_json(self.brief_fields)
 
     @property
+    def flagged(self) -> bool:
+        return bool(self.audit and self.audit["flagged"])
+
+    @property
     def audit_summary(self) -> str:
         audit = self.audit or {}
         score = "{metric} {score:.3f}, against {chance:.3f} by chance. " if audit["score"] is not None else ""
         return (score + "{finding}").format(**audit)
+
+    def has_trials_of(self, other: "TruthVersion") -> bool:
+        """True only if both ask the same, in the same order. It opens no file."""
+        same_list = self.trials_file == other.trials_file and self.brief == other.brief
+        return same_list or self.digest == other.digest
 
     def load(self) -> Truth:
         return _read_truth(self.truth_file, self.digest)
@@ -123,7 +170,8 @@ class TruthVersion(models.Model):
 
 class Protocols(models.QuerySet["Protocol"]):
     def visible_to(self, viewer: Viewer) -> Self:
-        return self.filter(dataset__in=Dataset.objects.visible_to(viewer)).select_related("dataset", "truth")
+        found = self.filter(dataset__in=Dataset.objects.visible_to(viewer))
+        return found.select_related("dataset", "phase", "truth")
 
     def lock(self, protocol_id: int) -> "Protocol":
         """Inside a transaction: the protocol as it is now, with every other writer of its board held back."""
@@ -132,6 +180,7 @@ class Protocols(models.QuerySet["Protocol"]):
 
 class Protocol(models.Model):
     dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="protocols")
+    phase = models.ForeignKey(Phase, on_delete=models.RESTRICT, related_name="protocols")
     slug = models.SlugField()
     title = models.CharField(max_length=120, validators=[plain_text])
     description = models.TextField(blank=True)
@@ -140,21 +189,15 @@ class Protocol(models.Model):
     # Stored file by download name.
     materials = models.JSONField(default=dict)
 
-    truth = models.ForeignKey(TruthVersion, on_delete=models.PROTECT, related_name="+")
+    truth = models.ForeignKey(TruthVersion, on_delete=models.RESTRICT, related_name="+")
     # Takes the place of `truth` once every submission has been scored against it.
     next_truth = models.ForeignKey(
-        TruthVersion, null=True, blank=True, on_delete=models.PROTECT, related_name="+"
+        TruthVersion, null=True, blank=True, on_delete=models.RESTRICT, related_name="+"
     )
     # Once the protocol is turned open, the sealed version that its contest's final board stands on.
-    contest_truth = models.ForeignKey(TruthVersion, null=True, on_delete=models.PROTECT, related_name="+")
+    contest_truth = models.ForeignKey(TruthVersion, null=True, on_delete=models.RESTRICT, related_name="+")
     # Rises with every change to the board, and so names its cached pages and plots.
     revision = models.PositiveBigIntegerField(default=0)
-
-    opens_at = models.DateTimeField(null=True, blank=True)
-    closes_at = models.DateTimeField(null=True, blank=True)
-    revealed_at = models.DateTimeField(null=True, blank=True)
-    daily_limit = models.PositiveIntegerField("submissions per team in 24 hours", default=5)
-    total_limit = models.PositiveIntegerField("submissions per team in all", default=50)
 
     objects = Protocols.as_manager()
 
@@ -177,13 +220,17 @@ class Protocol(models.Model):
         return self.truth.sealed
 
     @property
+    def revealed_at(self) -> datetime | None:
+        return self.phase.revealed_at if self.sealed_truth else None
+
+    @property
     def sealed_truth(self) -> TruthVersion | None:
         return self.truth if self.sealed else self.contest_truth
 
     @property
-    def truths(self) -> list[TruthVersion]:
-        """The versions that every submission needs a result for."""
-        return [self.truth, self.next_truth] if self.next_truth else [self.truth]
+    def latest_truth(self) -> TruthVersion:
+        """The version that stands once any rescoring is done."""
+        return self.next_truth or self.truth
 
 
 class ReportedResult(models.Model):

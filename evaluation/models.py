@@ -10,8 +10,6 @@ from benchmark.accounts.models import Entrant, Team, User, Viewer
 from benchmark.models import Dataset, Protocol, TruthVersion
 from benchmark.validators import plain_text, web_link
 
-RESULT_FORMAT = 1
-
 
 class Status(models.TextChoices):
     QUEUED = "queued"
@@ -43,15 +41,11 @@ class Setting(models.TextChoices):
     UNRESTRICTED_LABELLED = "unrestricted-labelled", "Unrestricted, labelled outside data"
 
 
-LISTED = Q(
-    status=Status.SCORED,
-    complete=True,
-    check_only=False,
-    private=False,
-    withdrawn=False,
-    hidden_reason="",
-    team__ban_reason="",
-)
+UPHELD = Q(status=Status.SCORED, hidden_reason="", team__ban_reason="")
+# On an open board.
+LISTED = UPHELD & Q(complete=True, check_only=False, private=False, withdrawn=False)
+# On a contest's boards, which read its record and not the team's flags.
+ENTERED = UPHELD & Q(contest_entry__isnull=False)
 
 
 def _teams_of(user: User) -> models.QuerySet[Entrant, Any]:
@@ -59,9 +53,9 @@ def _teams_of(user: User) -> models.QuerySet[Entrant, Any]:
 
 
 class Submissions(models.QuerySet["Submission"]):
-    def listed(self) -> Self:
-        """Those that may stand on a board."""
-        return self.filter(LISTED)
+    def listed(self, version: TruthVersion) -> Self:
+        """Those that may stand on a board of this version."""
+        return self.filter(ENTERED if version.sealed else LISTED)
 
     def spending_quota(self) -> Self:
         return self.filter(check_only=False).exclude(status__in=[Status.REJECTED, Status.FAILED])
@@ -77,7 +71,7 @@ class Submissions(models.QuerySet["Submission"]):
         if viewer.is_authenticated:
             visible |= Q(team__in=_teams_of(viewer)) | Q(protocol__dataset__in=viewer.organises.all())
         found = self.filter(visible, protocol__dataset__in=Dataset.objects.visible_to(viewer))
-        return found.select_related("team", "protocol__dataset", "protocol__truth")
+        return found.select_related("team", "protocol__dataset", "protocol__phase", "protocol__truth")
 
 
 class Submission(models.Model):
@@ -123,6 +117,7 @@ class Submission(models.Model):
     file_name = models.CharField(max_length=255)
     file_digest = models.CharField(max_length=64)
     # The answers in the order of `truth`, so that rescoring and comparing never read the upload again.
+    # Empty on a scored submission whose answers are gone for good.
     values_file = models.CharField(max_length=200, blank=True)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
@@ -162,6 +157,31 @@ class Submission(models.Model):
         return viewer.is_authenticated and self.team.members.filter(user=viewer, approved=True).exists()
 
 
+class ContestEntry(models.Model):
+    """The record that a submission takes part in its sealed protocol's contest.
+
+    Its team can change the record until the close. See `evaluation.results.entries`.
+    """
+
+    submission = models.OneToOneField(
+        Submission, primary_key=True, on_delete=models.CASCADE, related_name="contest_entry"
+    )
+    # The team chose it as a final entry.
+    picked = models.BooleanField(default=False)
+    # Another entry stood for the team at the reveal, so this one can never reach the final board.
+    passed_over = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return str(self.submission_id)
+
+
+class Gap(models.TextChoices):
+    """Why a result was not computed on its own truth version."""
+
+    GONE = "gone", "Its answers are gone, so it keeps its result from before the truth was corrected."
+    UNANSWERED = "unanswered", "It does not answer all the trials of the present truth."
+
+
 class StoredResult(models.Model):
     """A submission's result on one split of one truth version. Read it through `disclosure` only."""
 
@@ -170,7 +190,9 @@ class StoredResult(models.Model):
     )
     truth = models.ForeignKey(TruthVersion, on_delete=models.CASCADE, related_name="+", db_index=False)
     split = models.CharField(max_length=10, choices=Split)
-    format = models.PositiveSmallIntegerField(default=RESULT_FORMAT)
+    # The version of the scoring code that gave it.
+    format = models.PositiveSmallIntegerField()
+    gap = models.CharField(max_length=10, choices=Gap, blank=True)
 
     # Lower is better. Null where the result cannot be ranked.
     sort_key = models.FloatField(null=True)
@@ -200,20 +222,42 @@ class StoredResult(models.Model):
         return f"{self.submission_id} on {self.split}"
 
 
+class Work(models.IntegerChoices):
+    """The kinds of job. The lowest goes first."""
+
+    UPLOAD = 10, "scoring"
+    # Against the protocol's next truth, which waits for these.
+    CORRECTION = 20, "rescoring"
+    # Of a result that older scoring code gave.
+    UPGRADE = 30, "upgrading"
+
+
+class Jobs(models.QuerySet["Job"]):
+    def live(self) -> Self:
+        return self.filter(failure="")
+
+    def failed(self) -> Self:
+        return self.exclude(failure="")
+
+
 class Job(models.Model):
     """A submission that lacks a result. This row, not a message, is the truth about the work."""
 
+    kind = models.PositiveSmallIntegerField(choices=Work, default=Work.UPLOAD)
     submission = models.OneToOneField(Submission, on_delete=models.CASCADE)
     queue = models.CharField(max_length=10)
-    rescoring = models.BooleanField(default=False)
+    # Why the workers gave a rescoring up. The row then waits for someone to try it again.
+    failure = models.CharField(max_length=300, blank=True)
     attempt = models.PositiveIntegerField(default=0)
     # Attempts lost to a service being down, which say nothing about the file.
     excused = models.PositiveIntegerField(default=0)
     lease_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
+    objects = Jobs.as_manager()
+
     class Meta:
-        indexes = [models.Index(fields=["queue", "rescoring", "id"], name="jobs_in_turn")]
+        indexes = [models.Index(fields=["queue", "kind", "id"], name="jobs_in_turn")]
 
     def __str__(self) -> str:
         return str(self.submission_id)

@@ -45,7 +45,7 @@ class World:
         dataset = Dataset.objects.filter(slug=demo.slug).first() or new
         sealed = demo.sealed if sealed is None else sealed
         choices = Choices(demo.options.task, demo.options.scale, sealed, **choices)
-        import_dataset(dataset, demo.paths, choices, actor=organiser)
+        import_dataset(dataset, demo.paths, choices, actor=organiser, correct=True, publish=True)
         return dataset.protocols.first()
 
     def pairs(self, **options):

@@ -13,7 +13,10 @@ from typing import Any
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.utils import timezone
 
+# The key in `request.META` of the time when the request's headers came.
+STARTED = "facebench.started"
 CONNECTIONS = 16
 # Each request has a thread. Those whose client is sending never get all of them.
 THREADS = 256
@@ -73,6 +76,7 @@ class PoolingHandler:
             self.free.put(connection)
 
     def __call__(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        environ[STARTED] = timezone.now()
         environ["wsgi.input"] = request = PooledRequest(environ, self.free)
         has_body = request.unread > 0
         if has_body and not self.senders.acquire(blocking=False):

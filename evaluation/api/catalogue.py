@@ -22,7 +22,7 @@ CSV = {(200, "text/csv"): OpenApiTypes.STR}
 @api_view()
 def datasets(request: Request) -> Response:
     """The datasets that you may see, with their protocols."""
-    found = Dataset.objects.visible_to(request.user).prefetch_related("protocols__truth")
+    found = Dataset.objects.visible_to(request.user).prefetch_related("protocols__truth", "protocols__phase")
     return Response(DatasetSerializer(found, many=True).data)
 
 

@@ -117,6 +117,10 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
     sealed = serializers.BooleanField()
     primary = serializers.CharField(source="truth.primary")
     expected_file = serializers.CharField(source="truth.expected_file")
+    phase = serializers.CharField(source="phase.slug")
+    opens_at = serializers.DateTimeField(source="phase.opens_at", allow_null=True)
+    closes_at = serializers.DateTimeField(source="phase.closes_at", allow_null=True)
+    revealed_at = serializers.DateTimeField(allow_null=True)
     metrics = serializers.SerializerMethodField()
     quota = serializers.SerializerMethodField()
     upload_bytes = serializers.SerializerMethodField()
@@ -138,7 +142,7 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
                 "quota",
             ),
             *("opens_at", "closes_at", "revealed_at", "training_settings", "expected_file", "upload_bytes"),
-            "materials",
+            *("materials", "phase"),
         )
 
     @extend_schema_field(MetricSerializer(many=True))
@@ -147,7 +151,7 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
 
     @extend_schema_field(QuotaSerializer(allow_null=True))
     def get_quota(self, protocol: Protocol) -> Any:
-        return QuotaSerializer(protocol).data if protocol.sealed else None
+        return QuotaSerializer(protocol.phase).data if protocol.sealed else None
 
     def get_upload_bytes(self, protocol: Protocol) -> int:
         return upload_limit(protocol)

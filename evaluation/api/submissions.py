@@ -29,6 +29,7 @@ from evaluation.api.serializers import (
 from evaluation.models import Split, Submission
 from evaluation.results.disclosure import disclose
 from evaluation.results.standings import change_own, why_unranked
+from evaluation.submissions.rules import sent_at
 from evaluation.submissions.submitting import submit, upload_limit
 
 SPLIT = OpenApiParameter(
@@ -64,7 +65,7 @@ def describe(request: Request, submission: Submission) -> dict[str, Any]:
         "split": disclosure.split,
         "decimals": disclosure.decimals,
         "rank": rank,
-        "unranked": why_unranked(submission, result, disclosure.truth) if result and not rank else None,
+        "unranked": why_unranked(submission, result, disclosure) if result and not rank else None,
         "final": submission.final if own else None,
     }
 
@@ -80,6 +81,7 @@ def _take(request: Request, slugs: dict[str, str], form: type[CheckSerializer], 
     key = request.headers.get("Idempotency-Key", "")
     draft = Submission(
         protocol=protocol,
+        created_at=sent_at(request._request),
         idempotency_key=key and hashlib.sha256(key.encode()).hexdigest(),
         **given.validated_data,
         **fixed,

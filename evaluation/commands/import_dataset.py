@@ -19,23 +19,39 @@ from facebench.cli.arguments import EXISTING, KINDS_EPILOG, kind_argument, scale
 @click.option(
     "--draft", is_flag=True, help="Show a new dataset to its organisers alone, until they publish it."
 )
+@click.option("--publish", is_flag=True, help="Publish a draft, or a list that the leak audit flags.")
+@click.option(
+    "--correct", is_flag=True, help="Replace a truth that differs. Without it, see what would change."
+)
 @task_option
 @scale_option
 @click.option("--primary", metavar="METRIC", help="The metric to rank by.")
-def command(kind: str, paths: tuple[Path, ...], slug: str | None, draft: bool, **choices: Any) -> None:
+def command(
+    kind: str,
+    paths: tuple[Path, ...],
+    slug: str | None,
+    draft: bool,
+    publish: bool,
+    correct: bool,
+    **choices: Any,
+) -> None:
     """Import a dataset's lists, or correct those of one imported before.
 
     \b
     Examples:
       facebench import scut-fbp5500 train_test_files.zip
       facebench import table truth.csv --slug my-challenge --task regression --scale 1 5
+      facebench import table corrected.csv --slug my-challenge --correct
     """
+    if draft and publish:
+        raise click.UsageError("Give --draft or --publish, not both.")
     from benchmark.config.startup import start_and_migrate
 
     start_and_migrate()
     from django.core.exceptions import ValidationError
 
     from benchmark.models import Dataset, Visibility
+    from evaluation.organiser import actions
     from evaluation.truths.importing import Choices, import_dataset
 
     slug = slug or kind
@@ -47,9 +63,11 @@ def command(kind: str, paths: tuple[Path, ...], slug: str | None, draft: bool, *
     dataset = Dataset.objects.filter(slug=slug).first() or new
     if dataset.kind != kind:
         raise click.ClickException(f"`{slug}` is a dataset of kind {dataset.kind}. Choose another --slug.")
-    outcomes = import_dataset(dataset, paths, Choices(**choices))
+    outcomes = import_dataset(dataset, paths, Choices(**choices), correct=correct, publish=publish)
+    if publish and dataset.visibility == Visibility.DRAFT:
+        actions.publish(dataset, None, Visibility.PUBLIC)
     for protocol in dataset.protocols.filter(slug__in=outcomes):
-        truth = protocol.truths[-1]
+        truth = protocol.latest_truth
         rules = "sealed" if truth.sealed else "open"
         waits = (
             "; the board switches once a worker has rescored its submissions" if protocol.next_truth else ""
@@ -64,5 +82,7 @@ def command(kind: str, paths: tuple[Path, ...], slug: str | None, draft: bool, *
         click.echo(f"Note: {note}")
     entry = "by approval" if dataset.needs_approval else "free"
     click.echo(f"Who can see it: {dataset.get_visibility_display().lower()}. Entry is {entry}.")
+    if dataset.visibility == Visibility.DRAFT and actions.flagged(dataset):
+        click.echo("It stays a draft, as its list gives labels away. To hand it out anyway, add --publish.")
     if (dataset.needs_approval or draft) and not dataset.organisers.exists():
         click.echo(f"To run it from the web: facebench user add NAME --organises {slug}")

@@ -9,7 +9,7 @@ from http.client import HTTPConnection, HTTPException
 
 import click
 
-from evaluation.commands.worker import worker_roles
+from evaluation.commands.worker import queue_upgrades, worker_roles
 
 
 @click.command()
@@ -46,6 +46,7 @@ def command(demo: bool, host: str, port: int, processes: int, worker: bool) -> N
             raise click.ClickException(
                 "Set FACEBENCH_PUBLIC_URL, or a visitor could choose where mails link to."
             )
+        queue_upgrades()
         details = f"Home: {settings.HOME}"
         if demo:
             from evaluation.demo.load import load_demo

@@ -14,6 +14,17 @@ def worker_roles(parts: tuple[str, ...] = PARTS, processes: int = 1) -> list[lis
     return [role for part in dict.fromkeys(parts) for role in roles[part]]
 
 
+def queue_upgrades() -> None:
+    """Results that an older facebench gave are rescored in the background."""
+    from django.db import connection
+
+    from benchmark.models import Protocol
+    from evaluation.truths.switching import rescore_outdated
+
+    rescore_outdated(Protocol.objects.all())
+    connection.close()
+
+
 @click.command()
 @click.option(
     "--only",
@@ -41,4 +52,5 @@ def command(only: tuple[str, ...], processes: int) -> None:
         raise click.UsageError(
             "Set FACEBENCH_BROKER_URL. Without a broker, `facebench serve` runs its own worker."
         )
+    queue_upgrades()
     supervise(worker_roles(only or PARTS, processes))

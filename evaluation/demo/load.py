@@ -59,9 +59,8 @@ def load_demo(samples: Path) -> str:
 
 def _import(demo: DemoDataset, organiser: User) -> Dataset:
     dataset = Dataset(slug=demo.slug, kind=demo.kind, title=demo.title)
-    import_dataset(
-        dataset, demo.paths, Choices(demo.options.task, demo.options.scale, demo.sealed), actor=organiser
-    )
+    choices = Choices(demo.options.task, demo.options.scale, demo.sealed)
+    import_dataset(dataset, demo.paths, choices, actor=organiser, publish=True)
     # The real dataset's words and its paper's values do not describe these files.
     dataset.description = (
         f"Synthetic data in the format of the kind {demo.kind}. No real face or model is behind it."

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from evaluation.jobs.evaluate import work
+from evaluation.jobs.orphans import sweep_when_due
 from evaluation.jobs.wakeup import pipe_of
 
 SWEEP_SECONDS = 1
@@ -21,6 +22,9 @@ def run(queue: str) -> NoReturn:
     # Open for writing too, or the pipe would read as ended whenever no one else has it open.
     pipe = os.open(pipe_of(queue), os.O_RDWR | os.O_NONBLOCK)
     while True:
-        if not work(queue) and select.select([pipe], [], [], SWEEP_SECONDS)[0]:
+        if work(queue):
+            continue
+        sweep_when_due(queue)
+        if select.select([pipe], [], [], SWEEP_SECONDS)[0]:
             with suppress(BlockingIOError):
                 os.read(pipe, 4096)

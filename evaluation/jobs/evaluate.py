@@ -1,31 +1,33 @@
 """The one function that Celery's workers and the built-in worker both call."""
 
-import io
 import logging
 import time
 from dataclasses import asdict
 from functools import partial
 
-import numpy as np
 from django.core.files.storage import default_storage
 from django.db import transaction
 
 from benchmark.errors.outages import DATABASE_DOWN, StorageMissing, is_outage
-from benchmark.models import Protocol, TruthVersion
+from benchmark.models import Protocol
 from evaluation.jobs.queue import claim, enqueue, excuse, held, reconnect, release, release_when_able
 from evaluation.jobs.watch import watched
-from evaluation.models import Job, Split, Status, StoredResult, Submission
-from evaluation.results.disclosure import sort_key
+from evaluation.models import Job, Status, StoredResult, Submission, Work
+from evaluation.results.entries import record
+from evaluation.results.scoring import lacking, rescored, save_results, scored
 from evaluation.results.standings import settle
-from evaluation.submissions.answers import answers, splits_of
 from evaluation.submissions.uploads import read_upload
-from evaluation.truths.versions import switch_if_ready
-from facebench.scoring.registry import task_of
+from evaluation.truths.switching import switch_if_ready
 from facebench.tables.problems import Problem, Rejected
 
 logger = logging.getLogger(__name__)
 ATTEMPTS = 3
 FAILED = Problem(f"The server could not score this file in {ATTEMPTS} attempts. It spent none of your quota.")
+LOST = "Its stored answers are missing: {}"
+GIVEN_UP = (
+    f"In {ATTEMPTS} attempts it passed the worker's cap on time or memory, or met an error. "
+    "The server's log says which."
+)
 OUTCOME = ["status", "problems", "notes", "failures", "complete", "values_file", "truth", "seconds"]
 
 
@@ -53,67 +55,51 @@ def work(queue: str) -> bool:
 
 
 def evaluate(job: Job) -> None:
-    started = time.monotonic()
-    submission = Submission.objects.select_related("truth", "protocol__truth", "protocol__next_truth").get(
-        id=job.submission_id
-    )
-    results = []
+    related = "truth", "protocol__truth", "protocol__next_truth"
+    submission = Submission.objects.select_related(*related).get(id=job.submission_id)
     try:
-        if job.attempt - job.excused > ATTEMPTS:
-            submission.status, submission.problems = Status.FAILED, [asdict(FAILED)]
-        else:
-            with watched(job):
-                results = _score(submission)
-            submission.status = Status.SCORED
-    except Rejected as rejected:
-        submission.status, submission.problems = Status.REJECTED, list(map(asdict, rejected.problems))
+        (_score if job.kind == Work.UPLOAD else _rescore)(job, submission)
     except FileNotFoundError:
-        # One lost file fails its submission; a disk that is not mounted must not fail them all.
+        # One lost file fails its job; a disk that is not mounted must not fail them all.
         if default_storage.exists(submission.truth.truth_file):
             raise
         raise StorageMissing from None
+
+
+def _is_spent(job: Job) -> bool:
+    return job.attempt - job.excused > ATTEMPTS
+
+
+def _score(job: Job, submission: Submission) -> None:
+    started, results = time.monotonic(), []
+    try:
+        if _is_spent(job):
+            submission.status, submission.problems = Status.FAILED, [asdict(FAILED)]
+        else:
+            with watched(job):
+                if not submission.values_file:
+                    read_upload(submission)
+                if not submission.check_only:
+                    results = scored(submission, submission.protocol.truth)
+                    submission.complete = all(result.details["complete"] for result in results)
+            submission.status = Status.SCORED
+    except Rejected as rejected:
+        submission.status, submission.problems = Status.REJECTED, list(map(asdict, rejected.problems))
     submission.seconds = time.monotonic() - started
     _finish(job, submission, results)
 
 
-def _score(submission: Submission) -> list[StoredResult]:
-    if not submission.values_file:
-        read_upload(submission)
-    if submission.check_only:
-        return []
-    return [
-        _result(submission, version, split)
-        for version in _lacking(submission)
-        for split in splits_of(version)
-    ]
-
-
-def _lacking(submission: Submission) -> list[TruthVersion]:
-    scored = set(submission.results.values_list("truth", flat=True))
-    return [version for version in submission.protocol.truths if version.id not in scored]
-
-
-def _result(submission: Submission, version: TruthVersion, split: str) -> StoredResult:
-    task = task_of(version.brief)
-    values, truth = answers(submission, version, split)
-    result, sampling_error_of = task.assess(values, truth)
-    key = sort_key(result, version, split)
-    sampling_error = io.BytesIO()
-    if key is not None and split != Split.PUBLIC:
-        np.save(sampling_error, sampling_error_of(version.primary))
-    submission.complete = result.complete
-    details = result.to_json()
-    return StoredResult(
-        submission=submission,
-        truth=version,
-        split=split,
-        sort_key=key,
-        submitted_at=submission.created_at,
-        metrics=details.pop("metrics"),
-        series=details.pop("series"),
-        details=details,
-        sampling_error=sampling_error.getvalue(),
-    )
+def _rescore(job: Job, submission: Submission) -> None:
+    """From the stored answers. Whatever happens here, the submission stays scored."""
+    if _is_spent(job):
+        lost = not default_storage.exists(submission.values_file)
+        held(job).update(failure=LOST.format(submission.values_file) if lost else GIVEN_UP)
+        logger.error("Submission %s could not be rescored. It keeps its results.", submission.id)
+        return
+    with watched(job):
+        versions = lacking(submission).get(Work(job.kind), [])
+        results = [result for version in versions for result in rescored(submission, version)]
+    _finish(job, submission, results)
 
 
 @transaction.atomic
@@ -124,17 +110,19 @@ def _finish(job: Job, submission: Submission, results: list[StoredResult]) -> No
         # The lease ran out under a living worker, so the database was away.
         excuse(job)
         return
-    StoredResult.objects.bulk_create(results)
-    fields = OUTCOME
-    if submission.status == Status.SCORED and not submission.check_only and _lacking(submission):
-        # The truth was corrected while this job ran.
-        enqueue(protocol, [submission.id], rescoring=job.rescoring)
-        fields = OUTCOME[1:]
-    submission.save(update_fields=fields)
+    save_results(submission, results)
+    # The truth may have been corrected while this job ran.
+    further = min(lacking(submission), default=None)
+    if further:
+        enqueue(protocol, [submission.id], further)
+    if job.kind == Work.UPLOAD:
+        submission.save(update_fields=OUTCOME[1:] if further == Work.UPLOAD else OUTCOME)
     if submission.check_only:
         transaction.on_commit(partial(default_storage.delete, submission.file), robust=True)
-    if results or job.rescoring:
-        submission.refresh_from_db(fields=["name"])
+    if results and job.kind != Work.CORRECTION:
+        submission.refresh_from_db(fields=["name", "status", "private", "withdrawn", "final"])
+        if job.kind == Work.UPLOAD:
+            record(protocol, submission)
         settle(protocol, submission.team_id, {submission.name})
     switch_if_ready(protocol)
     transaction.on_commit(

@@ -13,7 +13,7 @@ from django.db.models.functions import Now
 from benchmark.errors.outages import DATABASE_DOWN
 from benchmark.models import Protocol
 from evaluation.jobs.wakeup import wake_workers
-from evaluation.models import Job, Status, Submission
+from evaluation.models import Job, Status, Submission, Work
 
 logger = logging.getLogger(__name__)
 # With a sweep every 5 s, a dead worker's job starts again within 20 s.
@@ -24,18 +24,20 @@ RETRY_AFTER = timedelta(seconds=2)
 LARGE = 500_000
 
 
-def enqueue(protocol: Protocol, submissions: Iterable[UUID], *, rescoring: bool = False) -> None:
+def enqueue(protocol: Protocol, submissions: Iterable[UUID], kind: Work = Work.UPLOAD) -> None:
+    """A submission has one job at a time. When that ends, it queues whatever the submission still lacks."""
     truth = protocol.truth
     queue = "large" if truth.trials * max(len(truth.brief.classes), 1) > LARGE else "small"
-    jobs = [Job(submission_id=key, queue=queue, rescoring=rescoring) for key in submissions]
-    Job.objects.bulk_create(jobs, ignore_conflicts=True)
-    transaction.on_commit(lambda: wake_workers(queue))
+    jobs = [Job(submission_id=key, queue=queue, kind=kind) for key in submissions]
+    if jobs:
+        Job.objects.bulk_create(jobs, ignore_conflicts=True)
+        transaction.on_commit(lambda: wake_workers(queue))
 
 
 def waiting(queue: str) -> QuerySet[Job]:
     """Jobs that nobody holds: new uploads in their order, then rescoring."""
     free = Q(lease_until=None) | Q(lease_until__lt=Now())
-    return Job.objects.filter(free, queue=queue).order_by("rescoring", "id")
+    return Job.objects.live().filter(free, queue=queue).order_by("kind", "id")
 
 
 def claim(queue: str) -> Job | None:

@@ -8,14 +8,17 @@ from celery.signals import worker_ready
 
 from benchmark.config.celery import WORK, app
 from evaluation.jobs.evaluate import work
+from evaluation.jobs.orphans import sweep_when_due
 from evaluation.jobs.queue import waiting
 from evaluation.jobs.wakeup import wake_workers
 
 
 @app.task(name=WORK)  # type: ignore[untyped-decorator]
 def work_once(queue: str) -> None:
-    # Passing the message on drains a backlog whose own messages were lost.
-    if work(queue) and waiting(queue).exists():
+    if not work(queue):
+        sweep_when_due(queue)
+    elif waiting(queue).exists():
+        # Passing the message on drains a backlog whose own messages were lost.
         wake_workers(queue)
 
 

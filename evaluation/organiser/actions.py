@@ -1,80 +1,139 @@
 """What an organiser does to a dataset. Each action is checked, done and logged in one transaction."""
 
+from functools import partial
+from http import HTTPStatus
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from benchmark.accounts.models import Entrant, Team, User
-from benchmark.accounts.signup import new_password
+from benchmark.accounts.models import Team, User
 from benchmark.errors.refusals import Refused
-from benchmark.models import Dataset, Protocol, Visibility
-from evaluation.models import Job, Split, StoredResult, Submission
-from evaluation.results.standings import change, settle
+from benchmark.models import Dataset, Phase, Protocol, Visibility
+from evaluation.jobs.orphans import delete_unnamed, files_of
+from evaluation.models import Job, Split, StoredResult, Submission, Work
+from evaluation.results.entries import pass_over
+from evaluation.results.standings import settle
 from evaluation.submissions.rules import in_utc
-from evaluation.truths.versions import adopt, store_version
+from evaluation.truths import switching
+from evaluation.truths.versions import new_version, store_files
 
 
-def _lock_protocols(dataset: Dataset) -> list[Protocol]:
-    return list(dataset.protocols.select_for_update(no_key=True).order_by("id"))
+def flagged(dataset: Dataset) -> list[Protocol]:
+    """The protocols whose lists give labels away."""
+    protocols = dataset.protocols.select_related("truth", "next_truth")
+    return [protocol for protocol in protocols if protocol.latest_truth.flagged]
+
+
+@transaction.atomic
+def publish(dataset: Dataset, actor: User | None, visibility: Visibility) -> None:
+    dataset.visibility = visibility
+    dataset.save(update_fields=["visibility"])
+    despite = ", although the leak audit flags it" if flagged(dataset) else ""
+    dataset.log(actor, f"Published to: {dataset.get_visibility_display().lower()}{despite}")
+
+
+@transaction.atomic
+def change_rules(protocol: Protocol, changes: dict[str, Any], *, alone: bool = False) -> None:
+    """Changes the times or quotas of the protocol's phase or, `alone`, of a copy that it moves into."""
+    dataset = protocol.dataset
+    dataset.lock_protocols()
+    phase = Phase.objects.get(protocols=protocol)
+    if changes and alone and phase.protocols.count() > 1:
+        phase.pk, phase.slug = None, dataset.free_phase_slug(protocol.slug)
+        phase.save()
+        Protocol.objects.filter(id=protocol.id).update(phase=phase)
+    Phase.objects.filter(id=phase.id).update(**changes)
+    dataset.touch_boards()
+
+
+def unrevealed(protocols: list[Protocol]) -> list[Protocol]:
+    return [protocol for protocol in protocols if protocol.sealed and not protocol.revealed_at]
 
 
 def why_no_reveal(dataset: Dataset, protocols: list[Protocol]) -> str | None:
     """Protocols of one dataset share images, so all are revealed together."""
+    if not protocols:
+        return "There is nothing left to reveal."
     latest = dataset.teams.aggregate(latest=Max("closes_at"))["latest"]
     for protocol in protocols:
-        if not protocol.closes_at:
+        if not protocol.phase.closes_at:
             return f"Give {protocol.slug} a closing time first."
-        closes_at = max(protocol.closes_at, latest or protocol.closes_at)
+        closes_at = max(protocol.phase.closes_at, latest or protocol.phase.closes_at)
         if closes_at > timezone.now():
             return f"{protocol.slug} takes uploads until {in_utc(closes_at)}."
-    if Job.objects.filter(submission__protocol__in=protocols, submission__check_only=False).exists():
+        if protocol.next_truth_id:
+            return f"The correction of {protocol.slug} is not finished."
+    uploads = Job.objects.filter(kind=Work.UPLOAD, submission__check_only=False)
+    if uploads.filter(submission__protocol__in=protocols).exists():
         return "Some submissions are still being scored."
     return None
 
 
 @transaction.atomic
 def reveal(dataset: Dataset, actor: User) -> None:
-    protocols = [
-        protocol for protocol in _lock_protocols(dataset) if protocol.sealed and not protocol.revealed_at
-    ]
+    protocols = unrevealed(dataset.lock_protocols())
     if reason := why_no_reveal(dataset, protocols):
         raise Refused(reason)
     for protocol in protocols:
-        # Whatever stands now is fixed as final, so that no later deletion can swap it for a luckier one.
+        pass_over(protocol)
         standing = StoredResult.objects.filter(truth=protocol.truth_id, split=Split.PRIVATE, best=True)
         protocol.submissions.filter(id__in=standing.values("submission")).update(final=True)
-        protocol.revealed_at = timezone.now()
-        protocol.save(update_fields=["revealed_at"])
         dataset.log(actor, f"Revealed {protocol.slug}")
+    Phase.objects.filter(id__in=[each.phase_id for each in protocols]).update(revealed_at=timezone.now())
     dataset.touch_boards()
+
+
+def require_revealed(protocol: Protocol) -> None:
+    if not protocol.sealed or not protocol.revealed_at:
+        raise Refused("Only a sealed protocol that is revealed can be turned open.")
+    if protocol.next_truth_id:
+        raise Refused("The submissions are being rescored. Try again when that is done.")
 
 
 def turn_open(protocol: Protocol, actor: User) -> None:
     """Rescores on all trials under the open rules, which let participants work the labels out."""
-    if not protocol.sealed or not protocol.revealed_at:
-        raise Refused("Only a sealed protocol that is revealed can be turned open.")
-    latest = protocol.truths[-1]
-    version = store_version(latest.load(), sealed=False, primary=latest.primary)
+    require_revealed(protocol)
+    sealed = protocol.truth
+    version = new_version(sealed.load(), sealed=False, primary=sealed.primary)
+    store_files(protocol.dataset, version, sealed.load(), sealed)
     with transaction.atomic():
-        locked = Protocol.objects.lock(protocol.id)
-        if locked.truths != [latest]:
-            raise Refused("The submissions are being rescored. Try again when that is done.")
-        Protocol.objects.filter(id=protocol.id).update(contest_truth=latest)
-        adopt(locked, version)
+        locked = version.protocol = Protocol.objects.lock(protocol.id)
+        if (locked.truth, locked.next_truth) != (sealed, None):
+            raise Refused("The truth has just changed. Try again.", status=HTTPStatus.CONFLICT)
+        version.materials, version.kit_file = sealed.materials, sealed.kit_file
+        version.save()
+        switching.adopt(locked, version)
         protocol.dataset.log(actor, f"Turned {protocol.slug} open")
 
 
 @transaction.atomic
-def approve(entrant: Entrant, actor: User, *, approved: bool) -> None:
-    Entrant.objects.filter(id=entrant.id).update(approved=approved)
-    entrant.dataset.log(actor, f"{'Approved' if approved else 'Suspended'} {entrant}")
+def retry(protocol: Protocol, actor: User) -> None:
+    protocol = Protocol.objects.lock(protocol.id)
+    if failed := switching.rescorings(protocol).failed().count():
+        switching.retry(protocol)
+        protocol.dataset.log(actor, f"{protocol.slug}: tried the failed rescorings again ({failed:,})")
 
 
 @transaction.atomic
-def rule_on_team(team: Team, actor: User) -> None:
-    """Saves the team's granted slots, later close and ban."""
-    team.save(update_fields=["extra_slots", "closes_at", "ban_reason"])
-    for protocol in _lock_protocols(team.dataset):
+def give_up_answers(protocol: Protocol, actor: User, lost: list[Job]) -> None:
+    """These submissions keep their last results, marked, and hold up no correction any more."""
+    protocol = Protocol.objects.lock(protocol.id)
+    if lost := [job for job in switching.lost_answers(protocol) if job in lost]:
+        switching.go_on_without(protocol, lost)
+        ids = ", ".join(str(job.submission_id) for job in lost)
+        protocol.dataset.log(actor, f"{protocol.slug}: went on without the lost answers of {ids}")
+
+
+@transaction.atomic
+def rule_on_team(team: Team, actor: User, **changes: Any) -> None:
+    """Changes the team's granted slots, later close or ban."""
+    if not changes:
+        return
+    Team.objects.filter(id=team.id).update(**changes)
+    team.refresh_from_db()
+    for protocol in team.dataset.lock_protocols():
         settle(
             protocol, team.id, set(team.submissions.filter(protocol=protocol).values_list("name", flat=True))
         )
@@ -86,35 +145,32 @@ def rule_on_team(team: Team, actor: User) -> None:
 @transaction.atomic
 def hide(submission: Submission, actor: User, reason: str) -> None:
     """An empty reason shows it again."""
-    # Before the reveal the team may pick another; after it, nothing takes this one's place.
-    unpick = {"final": False} if reason and not submission.protocol.revealed_at else {}
-    change(submission, hidden_reason=reason, **unpick)
+    protocol = Protocol.objects.lock(submission.protocol_id)
+    submission.refresh_from_db()
+    if bool(reason) == bool(submission.hidden_reason):
+        state = "hidden" if reason else "shown"
+        raise Refused(f"That submission is {state} already.", status=HTTPStatus.CONFLICT)
+    Submission.objects.filter(id=submission.id).update(hidden_reason=reason)
+    settle(protocol, submission.team_id, {submission.name})
     what = f"{submission} by {submission.team} ({submission.id})"
     submission.protocol.dataset.log(actor, f"Hid {what}: {reason}" if reason else f"Restored {what}")
 
 
-def may_reset(user: User, actor: User) -> bool:
-    """Anyone can be put on a roster, so being on one cannot be enough to take over an account."""
-    elsewhere = user.entries.exclude(dataset__organisers=actor)
-    return user.made_by_id == actor.id and not (
-        user.is_organiser or user.organises.exists() or elsewhere.exists()
-    )
-
-
-def reset_password(entrant: Entrant, actor: User) -> str:
-    if not may_reset(entrant.user, actor):
-        raise Refused(
-            "You can reset only accounts that your roster made and that take part in your datasets alone. "
-            "The server's operator can reset any."
-        )
-    entrant.dataset.log(actor, f"Reset the password of {entrant}")
-    return new_password(entrant.user)
+def require_unused_draft(dataset: Dataset) -> None:
+    if (
+        dataset.visibility != Visibility.DRAFT
+        or Submission.objects.filter(protocol__dataset=dataset).exists()
+    ):
+        raise Refused("Only a draft with no submissions can be deleted.")
 
 
 @transaction.atomic
 def discard(dataset: Dataset) -> None:
-    """Frees the slug of a draft that went wrong. Its files stay, as other datasets may share them."""
-    protocols = _lock_protocols(dataset)
-    if dataset.visibility != Visibility.DRAFT or Submission.objects.filter(protocol__in=protocols).exists():
-        raise Refused("Only a draft with no submissions can be deleted.")
+    """Frees the slug of a draft that went wrong, and deletes its files."""
+    dataset.lock()
+    dataset.lock_protocols()
+    require_unused_draft(dataset)
+    files = files_of(Dataset.objects.filter(id=dataset.id))
     dataset.delete()
+    # Datasets that an older facebench imported may share files.
+    transaction.on_commit(partial(delete_unnamed, files), robust=True)

@@ -14,7 +14,10 @@ from django.db.models import Model
 from django.utils import timezone
 
 from benchmark.accounts.models import Team
-from benchmark.models import Dataset, Protocol, ReportedResult
+from benchmark.forms import EditForm
+from benchmark.models import Dataset, Phase, Protocol, ReportedResult, Visibility
+from benchmark.validators import plain_text
+from evaluation.organiser.actions import flagged
 from evaluation.truths.importing import Choices
 from facebench.datasets.curves import read_roc
 from facebench.datasets.registry import KINDS, TABLE_TASKS
@@ -98,13 +101,19 @@ class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
         )
 
 
-class DatasetForm(forms.ModelForm[Dataset]):
+class DatasetForm(EditForm[Dataset]):
     class Meta:
         model = Dataset
         fields = [
             *("title", "description", "visibility", "needs_approval", "entry_terms", "team_size"),
             *("terms", "citation", "bibtex", "homepage"),
         ]
+
+    def clean(self) -> None:
+        super().clean()
+        publishes = self.initial["visibility"] == Visibility.DRAFT != self.cleaned_data.get("visibility")
+        if publishes and flagged(self.instance):
+            self.add_error("visibility", "The leak audit flags this list. Publish it from the overview.")
 
 
 @cache
@@ -121,7 +130,7 @@ def _near_year(time: datetime) -> None:
         raise forms.ValidationError("Give a year from 2000 to 2999, or leave it empty.")
 
 
-class Zoned(forms.ModelForm[Model]):
+class Zoned(EditForm[Model]):
     """Its times are read in the zone that it names."""
 
     zone = forms.ChoiceField(label="Time zone", choices=_zones, initial="UTC")
@@ -135,18 +144,34 @@ class Zoned(forms.ModelForm[Model]):
             super().full_clean()
 
 
-class ProtocolForm(Zoned):
+class RulesForm(Zoned):
+    """A protocol's text, with the times and quotas of its phase."""
+
+    title = forms.CharField(max_length=120, validators=[plain_text])
+    description = forms.CharField(widget=forms.Textarea, required=False)
+    alone = forms.BooleanField(label="Change times and quotas for this protocol only", required=False)
     field_order = ["title", "description", "opens_at", "closes_at", "zone"]
 
     class Meta:
-        model = Protocol
-        fields = ["title", "description", "opens_at", "closes_at", "daily_limit", "total_limit"]
+        model = Phase
+        fields = ["opens_at", "closes_at", "daily_limit", "total_limit"]
         widgets = {"opens_at": _time_input(), "closes_at": _time_input()}
 
-    def __init__(self, data: Any, *, instance: Protocol) -> None:
-        super().__init__(data, instance=instance)
-        if not instance.sealed:
+    def __init__(self, data: Any, *, protocol: Protocol) -> None:
+        text = {"title": protocol.title, "description": protocol.description}
+        super().__init__(data, instance=protocol.phase, initial=text)
+        if not protocol.sealed:
             del self.fields["daily_limit"], self.fields["total_limit"]
+        if others := protocol.phase.protocols.exclude(id=protocol.id).values_list("slug", flat=True):
+            self.fields["alone"].help_text = f"Otherwise they also change for {', '.join(others)}."
+        else:
+            del self.fields["alone"]
+
+    @property
+    def text_changes(self) -> dict[str, str]:
+        return {
+            name: self.cleaned_data[name] for name in ("title", "description") if name in self.changed_data
+        }
 
     def clean(self) -> None:
         opens_at, closes_at = self.cleaned_data.get("opens_at"), self.cleaned_data.get("closes_at")

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from benchmark.urls import DATASET, PROTOCOL
-from evaluation.organiser.views import datasets, entrants
+from evaluation.organiser.views import datasets, entrants, truths
 
 urlpatterns = [
     path("", datasets.index, name="organise-index"),
@@ -10,7 +10,7 @@ urlpatterns = [
     path(DATASET + "edit/", datasets.edit, name="organise-edit"),
     path(DATASET + "publish/", datasets.publish, name="organise-publish"),
     path(DATASET + "discard/", datasets.discard, name="organise-discard"),
-    path(DATASET + "correct/", datasets.correct, name="organise-correct"),
+    path(DATASET + "correct/", truths.correct, name="organise-correct"),
     path(DATASET + "reveal/", datasets.reveal, name="organise-reveal"),
     path(DATASET + "log/", datasets.log, name="organise-log"),
     path(DATASET + "kit.zip", datasets.kit, name="organise-kit"),
@@ -18,6 +18,9 @@ urlpatterns = [
     path(DATASET + "reported/<int:reported>/remove/", datasets.remove_reported, name="organise-unreport"),
     path(PROTOCOL + "edit/", datasets.edit_protocol, name="organise-protocol"),
     path(PROTOCOL + "open/", datasets.turn_open, name="organise-open"),
+    path(PROTOCOL + "versions/<int:version>/", truths.go_back, name="organise-go-back"),
+    path(PROTOCOL + "retry/", truths.retry, name="organise-retry"),
+    path(PROTOCOL + "lost-answers/", truths.give_up_answers, name="organise-give-up"),
     path(PROTOCOL + "reported/", datasets.add_reported, name="organise-report"),
     path(PROTOCOL + "results/", entrants.results, name="organise-results"),
     path(DATASET + "entrants/", entrants.entrants, name="organise-entrants"),

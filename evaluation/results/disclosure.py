@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from http import HTTPStatus
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,9 @@ from django.db.models.functions import Cast, NullIf
 from benchmark.accounts.models import User, Viewer
 from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol, TruthVersion
-from evaluation.models import Split, Status, StoredResult, Submission
+from evaluation.models import Gap, Split, Status, StoredResult, Submission
 from evaluation.submissions.answers import answers
+from facebench.metrics.version import SCORING_VERSION
 from facebench.scoring.metric import Metric
 from facebench.scoring.registry import TASKS, task_of
 from facebench.scoring.result import Comparison, MetricValue, MetricValues, Result, values_from_json
@@ -111,7 +113,7 @@ class Disclosure:
         path = f"metrics__{metric.key}__value"
         if part:
             # Slices come from the truth, so they have the same places in every result.
-            stored = board.values_list("details", flat=True)[0]["slices"]
+            stored = board.filter(gap="").values_list("details", flat=True)[0]["slices"]
             path = (
                 f"details__slices__{[(entry['by'], entry['value']) for entry in stored].index(part)}__{path}"
             )
@@ -170,18 +172,27 @@ class Disclosure:
             return None
         stored.submission = submission
         result = self.result(stored)
+        if stored.gap:
+            result = replace(result, notes=(Gap(stored.gap).label,))
         if viewer and submission.is_owned_by(viewer):
             return replace(result, notes=(*submission.notes, *result.notes))
         return result
 
     def sampling_errors(self, ids: Iterable[int]) -> dict[int, npt.NDArray[Any]]:
+        """Of those among these rows that today's scoring code gave."""
         self._require_metrics()
-        rows = self.stored().filter(id__in=ids).values_list("id", "sampling_error")
-        return {row: np.load(io.BytesIO(sampling_error)) for row, sampling_error in rows}
+        rows = self.stored().filter(id__in=ids, format=SCORING_VERSION).values_list("id", "sampling_error")
+        return {row: np.load(io.BytesIO(packed)) for row, packed in rows if packed}
 
     def comparison(self, a: Submission, b: Submission) -> Comparison:
         self._require_metrics()
         version = self.truth
+        if not (a.values_file and b.values_file) or self.stored().filter(submission__in=[a, b]).exclude(
+            gap=""
+        ):
+            raise Refused(
+                "A comparison needs both submissions' answers to every trial.", status=HTTPStatus.GONE
+            )
         (values_a, truth), (values_b, _) = answers(a, version, self.split), answers(b, version, self.split)
         comparison = self.task.compare(values_a, values_b, truth)
         if self.shows_everything:

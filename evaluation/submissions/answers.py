@@ -1,6 +1,7 @@
 """A submission's stored answers, laid beside any version and split of its protocol's truth."""
 
 from functools import lru_cache
+from uuid import UUID
 
 import numpy as np
 import numpy.typing as npt
@@ -27,15 +28,20 @@ def shown_splits(protocol: Protocol) -> list[str]:
     ]
 
 
+def answers_name(submission_id: UUID) -> str:
+    return f"answers/{submission_id}.npy"
+
+
 def store_answers(submission: Submission, values: Answers) -> str:
-    return store(f"answers/{submission.id}.npy", lambda file: np.save(file, values))
+    return store(answers_name(submission.id), lambda file: np.save(file, values))
 
 
 def answers(submission: Submission, version: TruthVersion, split: str) -> tuple[Answers, Truth]:
+    """Raises Rejected where the submission does not answer all the version's trials."""
     with local_path(submission.values_file) as path:
         values = np.load(path)
     truth = version.load()
-    if version.id != submission.truth_id and version.digest != submission.truth.digest:
+    if version.id != submission.truth_id and not version.has_trials_of(submission.truth):
         values = values[earlier_rows(truth, submission.truth.load())]
     if split == Split.ALL:
         return values, truth

@@ -8,8 +8,11 @@ from django.db import transaction
 from benchmark.accounts.models import Team, User, new_secret
 from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol
-from evaluation.models import Job, StoredResult
+from evaluation.models import ContestEntry, Job, StoredResult, Work
 from evaluation.results.standings import settle
+from evaluation.submissions.answers import answers_name
+from evaluation.submissions.rules import is_closed
+from evaluation.truths.switching import switch_if_ready
 
 BLANK = (
     "file",
@@ -32,20 +35,31 @@ def erase_account(user: User) -> None:
     )
     rows = user.submissions.values_list("protocol", "team").distinct().order_by("protocol")
     for protocol_id, team_id in rows:
-        protocol = Protocol.objects.lock(protocol_id)
-        own = user.submissions.filter(protocol=protocol, team=team_id)
-        if Job.objects.filter(submission__in=own).exists():
-            raise Refused("One of your files is being scored. Try again when it is done.")
-        names = set(own.values_list("name", flat=True))
-        for stored in (name for pair in own.values_list("file", "values_file") for name in pair if name):
-            transaction.on_commit(partial(default_storage.delete, stored), robust=True)
-        StoredResult.objects.filter(submission__in=own).delete()
-        if not protocol.revealed_at:
-            own.update(final=False)
-        own.update(name="Deleted", withdrawn=True, problems=[], notes=[], **dict.fromkeys(BLANK, ""))
-        settle(protocol, team_id, names)
+        _erase_submissions(user, Protocol.objects.lock(protocol_id), Team.objects.get(id=team_id))
     user.delete()
     for team in teams:
         if not team.members.exists() or team.name == user.username:
             Team.objects.filter(id=team.id).update(name=f"Team {new_secret()[:8]}", invitation=new_secret())
             team.dataset.touch_boards()
+
+
+def _erase_submissions(user: User, protocol: Protocol, team: Team) -> None:
+    """An entry of a closed contest loses its name and files but keeps its values, so that no rank moves."""
+    own = user.submissions.filter(protocol=protocol, team=team)
+    jobs = Job.objects.filter(submission__in=own)
+    if jobs.filter(kind=Work.UPLOAD).exists():
+        raise Refused("One of your files is being scored. Try again when it is done.")
+    jobs.delete()
+    names = set(own.values_list("name", flat=True))
+    for key, file in own.values_list("id", "file"):
+        # By the id, since a job that failed may have stored answers that its row never named.
+        for stored in filter(None, [file, answers_name(key)]):
+            transaction.on_commit(partial(default_storage.delete, stored), robust=True)
+    if not protocol.revealed_at and not is_closed(protocol, team):
+        ContestEntry.objects.filter(submission__in=own).delete()
+    results = StoredResult.objects.filter(submission__in=own)
+    results.exclude(truth__sealed=True, submission__contest_entry__isnull=False).delete()
+    own.filter(contest_entry=None).update(withdrawn=True, final=False)
+    own.update(name="Deleted", problems=[], notes=[], **dict.fromkeys(BLANK, ""))
+    settle(protocol, team.id, names)
+    switch_if_ready(protocol)

@@ -6,13 +6,17 @@ from datetime import datetime, timedelta
 from http import HTTPStatus
 
 from django.conf import settings
+from django.http import HttpRequest
 from django.utils import timezone
 
 from benchmark.accounts.models import Team, User
+from benchmark.config.connection_pool import STARTED
 from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol
 
 DAY = timedelta(days=1)
+# How long an upload may take to arrive and still count from its first byte.
+GRACE = timedelta(minutes=10)
 PERIODS = {"s": timedelta(seconds=1), "m": timedelta(minutes=1), "h": timedelta(hours=1), "d": DAY}
 
 
@@ -20,10 +24,17 @@ def in_utc(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
 
 
+def sent_at(request: HttpRequest) -> datetime:
+    """The time of an upload whose body has been read: the request's start, but at most `GRACE` ago."""
+    now = timezone.now()
+    started: datetime = request.META.get(STARTED, now)
+    return max(started, now - GRACE)
+
+
 def closing_time(protocol: Protocol, team: Team | None) -> datetime | None:
-    if protocol.closes_at and team and team.closes_at:
-        return max(protocol.closes_at, team.closes_at)
-    return protocol.closes_at
+    if protocol.phase.closes_at and team and team.closes_at:
+        return max(protocol.phase.closes_at, team.closes_at)
+    return protocol.phase.closes_at
 
 
 def is_closed(protocol: Protocol, team: Team | None, now: datetime | None = None) -> bool:
@@ -33,8 +44,8 @@ def is_closed(protocol: Protocol, team: Team | None, now: datetime | None = None
 
 
 def why_shut(protocol: Protocol, team: Team | None, now: datetime) -> str | None:
-    if protocol.opens_at and now < protocol.opens_at:
-        return f"This protocol opens at {in_utc(protocol.opens_at)}."
+    if protocol.phase.opens_at and now < protocol.phase.opens_at:
+        return f"This protocol opens at {in_utc(protocol.phase.opens_at)}."
     return "This protocol has closed." if is_closed(protocol, team, now) else None
 
 
@@ -50,6 +61,7 @@ class Slots:
 
 
 def slots(protocol: Protocol, team: Team | None, now: datetime) -> Slots:
+    phase = protocol.phase
     spent = list(
         protocol.submissions.filter(team=team)
         .spending_quota()
@@ -58,22 +70,22 @@ def slots(protocol: Protocol, team: Team | None, now: datetime) -> Slots:
     )
     regular = [moment for moment, extra in spent if not extra]
     recent = [moment for moment in regular if moment > now - DAY]
-    in_all = max(protocol.total_limit - len(regular), 0)
-    today = min(max(protocol.daily_limit - len(recent), 0), in_all)
+    in_all = max(phase.total_limit - len(regular), 0)
+    today = min(max(phase.daily_limit - len(recent), 0), in_all)
     extra = max((team.extra_slots if team else 0) - (len(spent) - len(regular)), 0)
-    waits = in_all and not today and protocol.daily_limit
-    return Slots(today, in_all, extra, recent[protocol.daily_limit - 1] + DAY if waits else None)
+    waits = in_all and not today and phase.daily_limit
+    return Slots(today, in_all, extra, recent[phase.daily_limit - 1] + DAY if waits else None)
 
 
 def reserve_slot(protocol: Protocol, team: Team, now: datetime) -> bool:
     """Call it holding the team's lock. True when the slot is one that the organiser granted."""
-    left = slots(protocol, team, now)
+    phase, left = protocol.phase, slots(protocol, team, now)
     if left.today or left.extra:
         return not left.today
     if left.next_at:
-        message = f"Your team has used its {protocol.daily_limit} submissions in 24 hours."
+        message = f"Your team has used its {phase.daily_limit} submissions in 24 hours."
         raise _too_many(f"{message} The next slot opens at {in_utc(left.next_at)}.", left.next_at - now)
-    message = f"Your team has used all its {protocol.total_limit} submissions."
+    message = f"Your team has used all its {phase.total_limit} submissions."
     if left.in_all:
         message = "The daily quota of this protocol is 0."
     raise _too_many(f"{message} No slot opens unless the organiser grants one.", DAY)

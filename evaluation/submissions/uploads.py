@@ -35,13 +35,12 @@ def read_upload(submission: Submission) -> None:
 
 def _read_as_earlier(submission: Submission, rejected: Rejected) -> tuple[TruthVersion, Predictions]:
     """Participants keep the list that they were given, also after a correction has shortened it."""
-    current = version = submission.truth
-    while version.replaces:
-        later, version = version, version.replaces
-        if version.trials > later.trials:
-            with suppress(Rejected):
-                earlier_rows(current.load(), version.load())
-                return version, _read(submission, version)
+    current = submission.truth
+    longer = submission.protocol.versions.filter(trials__gt=current.trials).order_by("trials", "-id")
+    for version in {version.trials_file: version for version in longer}.values():
+        with suppress(Rejected):
+            earlier_rows(current.load(), version.load())
+            return version, _read(submission, version)
     raise rejected
 
 

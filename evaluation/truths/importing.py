@@ -1,19 +1,20 @@
 """Saves a dataset's files as protocols. The same files change nothing; others correct the truth."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import polars as pl
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
 from benchmark.accounts.models import User
-from benchmark.models import Dataset, Protocol, TruthVersion
+from benchmark.models import Dataset, Phase, Protocol, TruthVersion, Visibility
 from benchmark.storage.files import store
-from evaluation.truths.versions import adopt, require_answered, store_version
+from evaluation.truths.corrections import Correction, previews
+from evaluation.truths.versions import answers_all, new_version, own_name, store_files
 from facebench.datasets.registry import read_dataset
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
+from facebench.embeddings.unserved import without_unserved
 from facebench.scoring.registry import task_of
 from facebench.sealing.seal import seal
 from facebench.tables.problems import Problem, Rejected
@@ -30,48 +31,133 @@ class Choices:
     primary: str | None = None
 
 
+@dataclass(frozen=True)
+class Plan:
+    """An import that is worked out, of which nothing is stored yet."""
+
+    dataset: Dataset
+    spec: DatasetSpec
+    choices: Choices
+    kit: bytes | None
+    # By slug: the first version of each new protocol, and the change to each that differs from its files.
+    new: dict[str, TruthVersion]
+    corrections: dict[str, Correction]
+
+    @property
+    def newly_flagged(self) -> bool:
+        return any(version.flagged for version in self.new.values()) or any(
+            correction.newly_flagged for correction in self.corrections.values()
+        )
+
+    def preview(self) -> list[str]:
+        lines = previews(self.corrections.values())
+        for slug, version in self.new.items():
+            lines.append(f"{self.dataset.slug}/{slug}: a new protocol of {version.trials:,} trials.")
+            if version.flagged:
+                lines.append(f"Leak audit: {version.audit_summary}")
+        return lines
+
+
 def import_dataset(
-    dataset: Dataset, paths: Sequence[Path], choices: Choices, *, actor: User | None = None
+    dataset: Dataset,
+    paths: Sequence[Path],
+    choices: Choices,
+    *,
+    actor: User | None = None,
+    correct: bool = False,
+    publish: bool = False,
 ) -> dict[str, str]:
-    """Imports all or nothing into `dataset`, which may be unsaved. Gives what happened, by protocol."""
+    """Imports all or nothing into `dataset`, which may be unsaved. Gives what happened, by protocol.
+
+    A changed truth needs `correct`. A list that the leak audit flags needs `publish` before anyone but
+    the organisers sees it.
+    """
+    plan = plan_import(dataset, paths, choices)
+    remedies = []
+    if not correct and any(correction.changes_truth for correction in plan.corrections.values()):
+        remedies.append("add --correct to replace the truth, or choose another --slug for a new dataset")
+    if plan.newly_flagged and not publish and dataset.visibility != Visibility.DRAFT:
+        if dataset.pk:
+            remedies.append("add --publish to hand out a list that gives labels away")
+        else:
+            dataset.visibility = Visibility.DRAFT
+    if remedies:
+        ending = f"Nothing was imported: {'; '.join(remedies)}."
+        raise Rejected(*map(Problem, [*plan.preview(), ending]))
+    return save_import(plan, actor)
+
+
+def plan_import(dataset: Dataset, paths: Sequence[Path], choices: Choices) -> Plan:
     choices = _with_earlier(choices, dataset)
-    spec = read_dataset(dataset.kind, paths, ImportOptions(choices.task, choices.scale))
+    spec = without_unserved(read_dataset(dataset.kind, paths, ImportOptions(choices.task, choices.scale)))
     if choices.sealed is None:
         choices = replace(choices, sealed=not spec.published)
     existing = {protocol.slug: protocol for protocol in dataset.protocols.all()} if dataset.pk else {}
     if any(part.own != existing[part.slug].own for part in spec.protocols if part.slug in existing):
         message = "Official lists and lists that facebench made cannot share a dataset. Use another slug."
         raise Rejected(Problem(message))
-    latest = {slug: protocol.truths[-1] for slug, protocol in existing.items()}
+    kit = None
     if choices.sealed:
-        previous = {slug: version.load() for slug, version in latest.items()}
+        previous = {slug: _fullest(protocol).load() for slug, protocol in existing.items()}
         sealed = seal(spec, key=dataset.key.encode(), keep_ids=bool(choices.keep_ids), previous=previous)
-        spec = sealed.spec
-        dataset.kit_file = _store_once("kits", sealed.kit)
+        spec, kit = sealed.spec, sealed.kit
     parts = (_with_earlier_classes(part, existing.get(part.slug)) for part in spec.protocols)
     spec = replace(spec, protocols=tuple(parts))
     primaries = _primaries(spec, choices.primary)
-    versions = {}
+    new, corrections = {}, {}
     for part in spec.protocols:
-        earlier = latest.get(part.slug)
-        if not earlier or (earlier.digest, earlier.primary) != (part.truth.digest, primaries[part.slug]):
-            if earlier:
-                require_answered(existing[part.slug], part.truth)
+        truth, primary = part.truth, primaries[part.slug]
+        if not (protocol := existing.get(part.slug)):
+            new[part.slug] = new_version(truth, sealed=bool(choices.sealed), primary=primary)
+            continue
+        latest = protocol.latest_truth
+        if (latest.digest, latest.primary) != (truth.digest, primary):
             # A protocol that its organiser has turned open stays open.
-            is_sealed = earlier.sealed if earlier else bool(choices.sealed)
-            versions[part.slug] = store_version(part.truth, sealed=is_sealed, primary=primaries[part.slug])
-    materials = {part.slug: _store_materials(part.materials) for part in spec.protocols}
+            same = protocol.versions.filter(digest=truth.digest, sealed=latest.sealed).order_by("id")
+            version = same.filter(primary=primary).last()
+            version = version or new_version(truth, sealed=latest.sealed, primary=primary)
+            corrections[part.slug] = Correction(protocol, version, truth, going_back=same.exists())
+    return Plan(dataset, spec, choices, kit, new, corrections)
+
+
+def save_import(plan: Plan, actor: User | None) -> dict[str, str]:
+    dataset, parts = plan.dataset, plan.spec.protocols
+    # Storing is slow, so it comes before the locks.
+    for part in parts:
+        if version := plan.new.get(part.slug):
+            store_files(dataset, version, part.truth, None)
+        elif (correction := plan.corrections.get(part.slug)) and not correction.version.pk:
+            store_files(dataset, correction.version, part.truth, correction.earlier)
+    kit_file = _store_once(dataset, "kits", plan.kit) if plan.kit else ""
+    materials = {part.slug: _store_materials(dataset, part.materials) for part in parts}
+    outcomes = {}
     with transaction.atomic():
-        _save_dataset(dataset, spec, choices)
+        _save_dataset(plan, kit_file)
         if actor:
             dataset.organisers.add(actor)
-        outcomes = {
-            part.slug: _save_protocol(dataset, part, versions.get(part.slug), materials[part.slug])
-            for part in spec.protocols
-        }
-        for slug in versions:
-            dataset.log(actor, f"{slug}: {outcomes[slug]}, truth {versions[slug]}")
+        dataset.lock_protocols()
+        for part in parts:
+            outcomes[part.slug] = "unchanged"
+            if version := plan.new.get(part.slug):
+                _create_protocol(dataset, part, version)
+                dataset.log(actor, f"{part.slug}: imported, truth {version}")
+                outcomes[part.slug] = "imported"
+            elif correction := plan.corrections.get(part.slug):
+                correction.make(actor)
+                outcomes[part.slug] = "corrected"
+            protocol = dataset.protocols.get(slug=part.slug)
+            protocol.materials |= materials[part.slug]
+            protocol.save(update_fields=["materials"])
+            latest = protocol.versions.filter(id=protocol.latest_truth.id)
+            latest.update(materials=protocol.materials, kit_file=kit_file)
     return outcomes
+
+
+def _fullest(protocol: Protocol) -> TruthVersion:
+    """The version whose ids and split to keep. Trials that a correction removed come back as they were."""
+    latest = protocol.latest_truth
+    longer = protocol.versions.filter(trials__gt=latest.trials).order_by("-trials", "-id")
+    return next((version for version in longer if answers_all(version, latest)), latest)
 
 
 def _with_earlier(choices: Choices, dataset: Dataset) -> Choices:
@@ -98,7 +184,7 @@ def _with_earlier_classes(part: ProtocolSpec, protocol: Protocol | None) -> Prot
         and part.truth.table["label"].dtype == pl.String
         and protocol.submissions.spending_quota().exists()
     ):
-        brief, earlier = part.truth.brief, protocol.truths[-1].brief
+        brief, earlier = part.truth.brief, protocol.latest_truth.brief
         if set(brief.classes) < set(earlier.classes) and brief.gallery == earlier.gallery:
             return replace(part, truth=replace(part.truth, brief=earlier))
     return part
@@ -118,17 +204,23 @@ def _primaries(spec: DatasetSpec, chosen: str | None) -> dict[str, str]:
     return {slug: chosen if chosen and chosen in keys else keys[0] for slug, keys in rankable.items()}
 
 
-def _store_once(folder: str, content: bytes) -> str:
-    return store(f"{folder}/{hashlib.sha256(content).hexdigest()}", lambda file: file.write(content))
+def _store_once(dataset: Dataset, folder: str, content: bytes) -> str:
+    return store(f"{folder}/{own_name(dataset, content)}", lambda file: file.write(content))
 
 
-def _store_materials(materials: Mapping[str, pl.DataFrame]) -> dict[str, str]:
-    return {name: _store_once("materials", table.write_csv().encode()) for name, table in materials.items()}
+def _store_materials(dataset: Dataset, materials: Mapping[str, pl.DataFrame]) -> dict[str, str]:
+    return {
+        name: _store_once(dataset, "materials", table.write_csv().encode())
+        for name, table in materials.items()
+    }
 
 
-def _save_dataset(dataset: Dataset, spec: DatasetSpec, choices: Choices) -> None:
+def _save_dataset(plan: Plan, kit_file: str) -> None:
+    dataset, spec, choices = plan.dataset, plan.spec, plan.choices
+    if dataset.pk:
+        dataset.lock()
     dataset.import_options, dataset.import_notes = asdict(choices), list(spec.notes)
-    dataset.facts = dataset.facts | dict(spec.facts)
+    dataset.facts, dataset.kit_file = dataset.facts | dict(spec.facts), kit_file
     if dataset.pk:
         # The text and the rules are the organiser's to edit from here on.
         dataset.save(update_fields=["import_options", "import_notes", "facts", "kit_file"])
@@ -136,19 +228,21 @@ def _save_dataset(dataset: Dataset, spec: DatasetSpec, choices: Choices) -> None
     for name in ("title", "description", "citation", "bibtex", "terms", "homepage"):
         setattr(dataset, name, getattr(dataset, name) or getattr(spec, name))
     dataset.needs_approval = bool(choices.sealed)
-    dataset.save()
+    try:
+        with transaction.atomic():
+            dataset.save()
+    except IntegrityError:
+        raise Rejected(Problem(f"Another import has just taken the slug `{dataset.slug}`.")) from None
 
 
-def _save_protocol(
-    dataset: Dataset, part: ProtocolSpec, version: TruthVersion | None, materials: dict[str, str]
-) -> str:
-    protocol = dataset.protocols.select_for_update(no_key=True).filter(slug=part.slug).first()
-    if protocol:
-        Protocol.objects.filter(id=protocol.id).update(materials=protocol.materials | materials)
-        if version:
-            adopt(protocol, version)
-        return "corrected" if version else "unchanged"
-    assert version
+def _running_phase(dataset: Dataset) -> Phase:
+    found = dataset.phases.filter(revealed_at=None).last()
+    return found or dataset.phases.create(slug=dataset.free_phase_slug("main"))
+
+
+def _create_protocol(dataset: Dataset, part: ProtocolSpec, version: TruthVersion) -> None:
+    if dataset.protocols.filter(slug=part.slug).exists():
+        raise Rejected(Problem(f"Another import has just added `{part.slug}`. Try again."))
     version.save()
     protocol = dataset.protocols.create(
         slug=part.slug,
@@ -156,11 +250,11 @@ def _save_protocol(
         description=part.description,
         own=part.own,
         training_settings=part.training_settings,
-        materials=materials,
+        phase=_running_phase(dataset),
         truth=version,
     )
+    protocol.versions.add(version)
     for row in part.reported:
         protocol.reported.create(
             name=row.name, citation=row.citation, note=row.note, metrics=dict(row.metrics)
         )
-    return "imported"

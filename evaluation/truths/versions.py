@@ -1,26 +1,23 @@
-"""Truth versions: storing one, rescoring a protocol's submissions against it, and switching to it."""
+"""Truth versions: making one, storing its files, and what must hold before a protocol takes it."""
 
+import hashlib
 from dataclasses import asdict
 
-from django.db.models import F
-
-from benchmark.models import Protocol, TruthVersion
+from benchmark.models import Dataset, Protocol, TruthVersion
 from benchmark.storage.files import store
-from evaluation.jobs.queue import enqueue
-from evaluation.models import Job, Status
 from facebench.datasets.truth import Truth
-from facebench.scoring.correction import earlier_rows
+from facebench.scoring.correction import earlier_rows, moves_split, same_trials
 from facebench.scoring.registry import task_of
 from facebench.tables.problems import Problem, Rejected
 
 
-def store_version(truth: Truth, *, sealed: bool, primary: str) -> TruthVersion:
-    """Writes the files and returns the unsaved row. It is slow, so call it outside a transaction."""
-    task = task_of(truth.brief)
-    trials = truth.trials(sealed=sealed)
-    sample = task.file_format.sample(trials)
-    folder = f"truth/{truth.digest}"
-    rules = "sealed" if sealed else "open"
+def own_name(dataset: Dataset, content: bytes) -> str:
+    """A name for a stored file. No two datasets share one, so deleting a dataset can delete its files."""
+    return hashlib.sha256(dataset.key.encode() + content).hexdigest()
+
+
+def new_version(truth: Truth, *, sealed: bool, primary: str) -> TruthVersion:
+    """The unsaved row, without its files. The audit is slow, so call it outside a transaction."""
     audit = None
     if sealed:
         from facebench.sealing.audit import audit as audit_list
@@ -30,51 +27,70 @@ def store_version(truth: Truth, *, sealed: bool, primary: str) -> TruthVersion:
         digest=truth.digest,
         sealed=sealed,
         primary=primary,
-        truth_file=store(f"{folder}/truth.parquet", truth.write),
-        trials_file=store(f"{folder}/trials-{rules}.csv", trials.table.write_csv),
-        sample_file=store(f"{folder}/sample-{rules}.csv", sample.write_csv),
         trials=truth.table.height,
         brief_fields=asdict(truth.brief),
-        rankable=task.rankable(truth),
-        expected_file=task.file_format.describe(trials),
-        sample_lines=sample.head(3).write_csv(),
+        rankable=task_of(truth.brief).rankable(truth),
         audit=audit,
     )
 
 
-def require_answered(protocol: Protocol, truth: Truth) -> None:
-    """A correction must leave every submission scorable, or the board would lose rows."""
-    answered = protocol.submissions.spending_quota().values("truth")
-    for version in TruthVersion.objects.filter(id__in=answered).exclude(digest=truth.digest):
+def store_files(dataset: Dataset, version: TruthVersion, truth: Truth, earlier: TruthVersion | None) -> None:
+    """Writes a new version's files, and shares those of `earlier` that would be the same. Slow."""
+    # The digest ignores the order of columns and of slices, which a result's slices follow.
+    layout = [
+        (column.name, str(column.dtype), list(getattr(column.dtype, "categories", [])))
+        for column in truth.table
+    ]
+    folder = "truth/" + own_name(dataset, repr([truth.digest, layout]).encode())
+    version.truth_file = store(f"{folder}/truth.parquet", truth.write)
+    trials = truth.trials(sealed=version.sealed)
+    if earlier and earlier.sealed == version.sealed:
+        before = earlier.load()
+        if same_trials(truth, before) and trials.table.equals(before.trials(sealed=version.sealed).table):
+            for name in ("trials_file", "sample_file", "expected_file", "sample_lines"):
+                setattr(version, name, getattr(earlier, name))
+            return
+    file_format, rules = task_of(truth.brief).file_format, "sealed" if version.sealed else "open"
+    sample = file_format.sample(trials)
+    version.trials_file = store(f"{folder}/trials-{rules}.csv", trials.table.write_csv)
+    version.sample_file = store(f"{folder}/sample-{rules}.csv", sample.write_csv)
+    version.expected_file = file_format.describe(trials)
+    version.sample_lines = sample.head(3).write_csv()
+
+
+def answers_all(answered: TruthVersion, version: TruthVersion) -> bool:
+    """Whether a file for the list of `answered` can be scored against `version`."""
+    try:
+        if not version.has_trials_of(answered):
+            earlier_rows(version.load(), answered.load())
+    except Rejected:
+        return False
+    return True
+
+
+def require_answered(protocol: Protocol, truth: Truth, *, going_back: bool) -> int:
+    """A correction must leave every submission scorable, or the board would lose rows.
+
+    Only the way back to an earlier version may leave some behind: those that answered the shorter list
+    that it undoes. Gives their number.
+    """
+    submissions, unanswered = protocol.submissions.spending_quota(), 0
+    for version in protocol.versions.filter(id__in=submissions.values("truth")).exclude(digest=truth.digest):
+        if protocol.sealed and moves_split(truth, version.load()):
+            raise _refusal(protocol, "They move trials between the public and the private split.")
         try:
-            rows = earlier_rows(truth, version.load())
-            if protocol.sealed and (truth.table["split"] != version.load().table["split"].gather(rows)).any():
-                raise Rejected(Problem("They move trials between the public and the private split."))
+            earlier_rows(truth, version.load())
         except Rejected as cause:
-            raise Rejected(
-                Problem(
-                    f"{protocol} has submissions that these files cannot rescore. {cause} A correction may "
-                    "change labels and remove trials. Import any other change under a new slug."
-                )
-            ) from None
+            if not going_back:
+                raise _refusal(protocol, str(cause)) from None
+            unanswered += submissions.filter(truth=version).count()
+    return unanswered
 
 
-def adopt(protocol: Protocol, version: TruthVersion) -> None:
-    """Starts rescoring in place. Call it holding the protocol's lock."""
-    version.replaces = protocol.truth
-    version.save()
-    protocol.next_truth = version
-    protocol.save(update_fields=["next_truth"])
-    scored = protocol.submissions.filter(status=Status.SCORED).exclude(values_file="")
-    enqueue(protocol, scored.values_list("id", flat=True), rescoring=True)
-    switch_if_ready(protocol)
-
-
-def switch_if_ready(protocol: Protocol) -> None:
-    if (
-        protocol.next_truth_id
-        and not Job.objects.filter(rescoring=True, submission__protocol=protocol).exists()
-    ):
-        Protocol.objects.filter(id=protocol.id).update(
-            truth=protocol.next_truth_id, next_truth=None, revision=F("revision") + 1
+def _refusal(protocol: Protocol, cause: str) -> Rejected:
+    return Rejected(
+        Problem(
+            f"{protocol} has submissions that these files cannot rescore. {cause} A correction may "
+            "change labels and remove trials. Import any other change under a new slug."
         )
+    )

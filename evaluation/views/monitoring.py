@@ -15,9 +15,9 @@ def metrics(request: HttpRequest) -> HttpResponse:
         raise Http404
     now = timezone.now()
     jobs = {
-        queue: Job.objects.filter(queue=queue).aggregate(
-            depth=Count("id"), oldest=Min("created_at", default=now)
-        )
+        queue: Job.objects.live()
+        .filter(queue=queue)
+        .aggregate(depth=Count("id"), oldest=Min("created_at", default=now))
         for queue in settings.QUEUES
     }
     statuses = dict(Submission.objects.values_list("status").annotate(Count("id")))
@@ -32,6 +32,9 @@ def metrics(request: HttpRequest) -> HttpResponse:
             f'facebench_oldest_job_seconds{{queue="{queue}"}} {(now - jobs[queue]["oldest"]).total_seconds()}'
             for queue in settings.QUEUES
         ),
+        "# HELP facebench_failed_rescorings Rescorings that were given up, and wait for a retry.",
+        "# TYPE facebench_failed_rescorings gauge",
+        f"facebench_failed_rescorings {Job.objects.failed().count()}",
         "# HELP facebench_submissions Submissions by status.",
         "# TYPE facebench_submissions gauge",
         *(

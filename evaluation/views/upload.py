@@ -13,7 +13,8 @@ from benchmark.errors.refusals import Refused, takes_file
 from benchmark.models import Protocol
 from benchmark.views import find_protocol
 from evaluation.forms import UploadForm
-from evaluation.submissions.rules import closing_time, slots, why_shut
+from evaluation.results.entries import forfeits
+from evaluation.submissions.rules import closing_time, sent_at, slots, why_shut
 from evaluation.submissions.submitting import submit, upload_limit
 from facebench.scoring.registry import task_of
 from facebench.tables.limits import megabytes
@@ -43,6 +44,7 @@ def upload(request: HttpRequest, **slugs: str) -> HttpResponse:
         form, status = UploadForm(request.POST, request.FILES, protocol=protocol), 400
         if form.is_valid():
             form.instance.name = form.instance.name or "Format check"
+            form.instance.created_at = sent_at(request)
             try:
                 return redirect(submit(form.instance, form.cleaned_data["file"], request.user))
             except Refused as refusal:
@@ -56,6 +58,7 @@ def upload(request: HttpRequest, **slugs: str) -> HttpResponse:
         "team": team,
         "obstacle": why_not_entered(protocol.dataset, entrant),
         "shut": why_shut(protocol, team, now),
+        "forfeits": team and forfeits(protocol, team),
         "closes_at": closing_time(protocol, team),
         "slots": slots(protocol, team, now) if protocol.sealed else None,
     }

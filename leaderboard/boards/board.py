@@ -24,7 +24,7 @@ PAGE_SIZE = 50
 # Rank intervals compare every two rows, so they stop here.
 COMPARED_ROWS = 100
 ROW_FIELDS = (
-    *("sort_key", "submitted_at", "attempts", "metrics"),
+    *("sort_key", "submitted_at", "attempts", "metrics", "gap"),
     *(f"submission__{name}" for name in ("name", "team__name", "setting", "paper_url", "code_url")),
 )
 
@@ -58,6 +58,8 @@ class Row:
     submitted_at: datetime
     attempts: int
     metric_values: MetricValues
+    # Its answers are gone, so its values are from before a correction.
+    outdated: bool = False
     interval: RankInterval | None = None
     # After a reveal, the team's rank on the public split.
     public_rank: int | None = None
@@ -142,7 +144,8 @@ def _choose(parameter: str, given: str, offered: dict[str, Any]) -> Any:
 
 
 def _slices(disclosure: Disclosure) -> list[tuple[str, str]]:
-    leader = disclosure.board().select_related("submission").defer("series", "sampling_error").first()
+    found = disclosure.board().filter(gap="")
+    leader = found.select_related("submission").defer("series", "sampling_error").first()
     return (
         [(part.by, part.value) for part in disclosure.result(leader, series=False).slices] if leader else []
     )
@@ -160,7 +163,7 @@ def _rows(disclosure: Disclosure, ids: list[int], part: tuple[str, str] | None) 
         metric_values = disclosure.metric_values(row)
         if part:
             slices = disclosure.result(row, series=False).slices
-            metric_values = next(entry.metrics for entry in slices if (entry.by, entry.value) == part)
+            metric_values = next((entry.metrics for entry in slices if (entry.by, entry.value) == part), {})
         rows.append(
             Row(
                 rank=ranks[row.sort_key],
@@ -173,6 +176,7 @@ def _rows(disclosure: Disclosure, ids: list[int], part: tuple[str, str] | None) 
                 submitted_at=row.submitted_at,
                 attempts=row.attempts,
                 metric_values=metric_values,
+                outdated=bool(row.gap),
                 interval=intervals.get(row.id),
                 public_rank=public_ranks.get(submission.team_id),
             )
@@ -183,18 +187,26 @@ def _rows(disclosure: Disclosure, ids: list[int], part: tuple[str, str] | None) 
 def _intervals(disclosure: Disclosure) -> dict[int, RankInterval]:
     if not disclosure.shows_metrics:
         return {}
-    keys: dict[int, Any] = dict(disclosure.board().values_list("id", "sort_key")[:COMPARED_ROWS])
+    rows = list(disclosure.board().values_list("id", "sort_key", "format")[:COMPARED_ROWS])
+    keys: dict[int, Any] = {row: key for row, key, _ in rows}
 
     def compute() -> dict[int, RankInterval]:
         sampling_errors = disclosure.sampling_errors(keys)
+        tested = [row for row in keys if row in sampling_errors]
         higher_is_better = disclosure.primary.higher_is_better
-        points = [-keys[row] if higher_is_better else keys[row] for row in keys]
+        points = [-keys[row] if higher_is_better else keys[row] for row in tested]
         intervals = rank_intervals(
-            points, [sampling_errors[row] for row in keys], higher_is_better=higher_is_better
+            points, [sampling_errors[row] for row in tested], higher_is_better=higher_is_better
         )
-        return {row: each for row, each in zip(keys, intervals, strict=True) if each}
+        # A row that cannot be tested might rank above any other.
+        untested, has_leader = len(keys) - len(tested), rows[0][0] in sampling_errors
+        return {
+            row: RankInterval(each.low, each.high + untested, each.level_with_leader and has_leader)
+            for row, each in zip(tested, intervals, strict=True)
+            if each
+        }
 
-    return remember(("intervals", disclosure.key, list(keys)), compute) if keys else {}
+    return remember(("intervals", disclosure.key, rows), compute) if rows else {}
 
 
 def _public_ranks(disclosure: Disclosure) -> dict[int, int]:

@@ -59,13 +59,15 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
     ]
     title = context_of(disclosure).title + (f", slice {query.slice}" if query.slice else "")
     footnote = f"Ranked by {disclosure.primary.title}{' on all slices' if query.slice else ''}."
+    if outdated := [row.name for row in shown.rows if row.outdated]:
+        footnote += f" Not rescored since the truth was corrected: {', '.join(outdated)}."
     sheet = Sheet(title, ["Rank", "Method", "Team", *settings, *columns], rows, footnote)
     return _sheet(sheet, "-".join(protocol.slugs), format)
 
 
 def panel(request: HttpRequest, dataset: str, name: str, format: str) -> HttpResponse:
     found = find_dataset(request.user, dataset)
-    sheet = sheets_of(found, list(found.protocols.select_related("truth"))).get(name)
+    sheet = sheets_of(found, list(found.protocols.select_related("phase", "truth"))).get(name)
     return _sheet(
         sheet and replace(sheet, title=f"{found.title}. {sheet.title}."), f"{dataset}-{name}", format
     )

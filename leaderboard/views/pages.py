@@ -38,7 +38,7 @@ def _leaders(protocols: list[Protocol]) -> list[dict[str, Any]]:
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    protocols = Prefetch("protocols", Protocol.objects.select_related("truth"), to_attr="listed")
+    protocols = Prefetch("protocols", Protocol.objects.select_related("phase", "truth"), to_attr="listed")
     datasets = Dataset.objects.visible_to(request.user).prefetch_related(protocols)
     cards = [
         (dataset, _leaders(dataset.listed[:HOME_PROTOCOLS]), len(dataset.listed[HOME_PROTOCOLS:]))
@@ -49,7 +49,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 def dataset(request: HttpRequest, dataset: str) -> HttpResponse:
     found = find_dataset(request.user, dataset)
-    protocols = list(found.protocols.select_related("truth"))
+    protocols = list(found.protocols.select_related("phase", "truth"))
     context = {
         "dataset": found,
         "leaders": _leaders(protocols),
@@ -111,7 +111,7 @@ def submission(request: HttpRequest, id: UUID) -> HttpResponse:
         ]
         context |= {
             "rank": rank,
-            "unranked": None if rank else why_unranked(found, result, disclosure.truth),
+            "unranked": None if rank else why_unranked(found, result, disclosure),
             "metric_values": [
                 pair for pair in metric_values if pair[1].value is not None or pair[0] == disclosure.primary
             ],

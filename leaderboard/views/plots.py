@@ -32,9 +32,8 @@ POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-an
 
 def leading_entries(disclosure: Disclosure) -> list[Entry]:
     def read() -> list[Entry]:
-        rows = list(
-            disclosure.board().select_related("submission__team").defer("sampling_error")[:TOP_CURVES]
-        )
+        found = disclosure.board().filter(gap="")
+        rows = list(found.select_related("submission__team").defer("sampling_error")[:TOP_CURVES])
         names = [row.submission.name for row in rows]
         return [
             Entry(
@@ -53,7 +52,7 @@ def board_plots(disclosure: Disclosure) -> list[Plot]:
 
 def records(disclosure: Disclosure) -> list[tuple[datetime, str, float]]:
     """The submissions that were the best so far when they came. A private board has only its rows."""
-    listed = disclosure.protocol.submissions.listed()
+    listed = disclosure.protocol.submissions.listed(disclosure.truth)
     found = disclosure.board() if disclosure.split == Split.PRIVATE else disclosure.stored()
     keys = found.filter(submission__in=listed, sort_key__isnull=False).order_by("submitted_at")
     best, setters = math.inf, []

@@ -68,7 +68,7 @@ def test_whole_challenge_from_its_files_to_the_reveal_and_a_correction(site, vis
     organiser.press("Save")
     team.page.reload()
     team.sees("closes 2020-01-14 19:00 EST")
-    page.get_by_label("Show the private board").check()
+    organiser.press("Reveal")
     organiser.press("Reveal")
     team.page.reload()
     team.sees(re.compile("Model sound.*up from public rank 2.*Model overfit", re.S))

@@ -126,7 +126,7 @@ def test_correction_that_adds_trials_is_refused_once_there_are_submissions(world
     rewrite(demo, lambda table: pl.concat([table, table.head(1).with_columns(id=pl.lit("new.jpg"))]))
     with pytest.raises(Rejected, match="under a new slug"):
         world.load(demo)
-    assert fresh(protocol).truths == [protocol.truth]
+    assert fresh(protocol).latest_truth == protocol.truth
 
 
 def test_another_primary_metric_ranks_the_board_anew(world, demo):

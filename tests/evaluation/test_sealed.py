@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from benchmark.accounts.models import Team
 from benchmark.errors.refusals import Refused
-from benchmark.models import Protocol
+from benchmark.models import Phase
 from evaluation.models import Submission
 from evaluation.organiser import actions
-from evaluation.results.standings import change, change_own
+from evaluation.results.standings import change_own
 from tests.world import api, drain, fresh, scores
 
 HOUR = timedelta(hours=1)
@@ -27,7 +27,7 @@ def protocol(world, organiser):
 
 
 def rule(protocol, **fields):
-    Protocol.objects.filter(id=protocol.id).update(**fields)
+    Phase.objects.filter(protocols=protocol).update(**fields)
 
 
 def reveal(protocol, organiser):
@@ -166,7 +166,7 @@ def test_reveal_ranks_final_entries_or_else_the_best_public_one(world, protocol,
         pc(protocol, answers(protocol, public=1, private=1), "private")
     )
     assert metric_value["ci"][0] < metric_value["value"] < metric_value["ci"][1]
-    change(Submission.objects.get(name="Best public"), hidden_reason="Against the rules")
+    actions.hide(Submission.objects.get(name="Best public"), organiser, "Against the rules")
     assert world.rows(protocol) == [(1, "picker", "Picked and better")]
 
 
@@ -181,7 +181,7 @@ def test_entries_are_fixed_at_the_close(world, protocol, field):
 def test_reveal_opens_large_slices_and_comparisons_but_no_curve(world, organiser):
     protocol = world.pairs(sealed=True, organiser=organiser)
     a, b = world.score("a", protocol), world.score("b", protocol, seed=1)
-    protocol.dataset.protocols.update(closes_at=timezone.now())
+    protocol.dataset.phases.update(closes_at=timezone.now())
     actions.reveal(protocol.dataset, organiser)
     result = world.browser().get(f"/api/v1/submissions/{a.id}/").json()["result"]
     comparison = world.browser().get("/api/v1/compare/", {"a": a.id, "b": b.id}).json()

@@ -4,7 +4,7 @@ import io
 import polars as pl
 import pytest
 
-from evaluation.results.standings import change
+from evaluation.results.standings import change_own
 from facebench.synthetic import datasets
 from leaderboard.boards import board as boards
 from tests.world import api, scores
@@ -28,14 +28,14 @@ def test_row_is_a_teams_best_under_one_method_name(world, protocol):
     rows = world.board(protocol)["results"]
     assert [(row["name"], row["attempts"]) for row in rows] == [("Method", 2), ("Other", 1)]
     assert rows[0]["submission"] == str(best.id)
-    change(best, withdrawn=True)
+    change_own(best, withdrawn=True)
     assert world.board(protocol)["results"][0]["submission"] == str(second.id)
 
 
 def test_renaming_splits_a_row(world, protocol):
     best = world.score("lab", protocol, skill=0.9)
     world.score("lab", protocol, skill=0.1)
-    change(best, name="New")
+    change_own(best, name="New")
     assert world.rows(protocol) == [(1, "lab", "New"), (2, "lab", "Method")]
 
 

@@ -41,7 +41,7 @@ def run(services, contest, *, uploads, seconds, grace, pause=1.0):
     files = [contest.file(SEALED, seed) for seed in range(uploads)]
     moments = sorted(chance.uniform(0, seconds) for _ in files)
     closes = datetime.now(UTC) + timedelta(seconds=seconds + grace)
-    site.query(f"UPDATE benchmark_protocol SET closes_at = '{closes}'")
+    site.query(f"UPDATE benchmark_phase SET closes_at = '{closes}'")
     started = time.monotonic()
 
     def upload(number):

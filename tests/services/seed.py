@@ -31,7 +31,7 @@ def seed(folder, *extras):
     users = User.objects.bulk_create(User(username=f"team{number}") for number in range(TEAMS))
     for slug, (kind, paths) in lists.items():
         dataset = Dataset(slug=slug, kind=kind)
-        import_dataset(dataset, paths, Choices(sealed=slug == "sealed"))
+        import_dataset(dataset, paths, Choices(sealed=slug == "sealed"), publish=True)
         dataset.protocols.first().truth.load().table.select("id", "label").write_parquet(folder / slug)
     sealed = Dataset.objects.get(slug="sealed")
     for user in users:

@@ -1,33 +1,37 @@
 """The organiser's pages for a dataset and its protocols."""
 
 import tempfile
-from typing import Any
+from collections.abc import Iterable
+from http import HTTPStatus
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.forms import BaseForm, ModelForm
+from django.forms import BaseForm
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
+from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
-from benchmark.models import Dataset, ReportedResult, Visibility
+from benchmark.models import Dataset, Protocol, ReportedResult, Visibility
 from evaluation.models import Job
 from evaluation.organiser import actions
 from evaluation.organiser.access import organiser_view, takes_organisers_file
 from evaluation.organiser.archive import write_archive
 from evaluation.organiser.forms import (
-    CorrectionForm,
     DatasetForm,
     NewDatasetForm,
-    ProtocolForm,
     ReportedForm,
+    RulesForm,
     on_disk,
 )
+from evaluation.submissions.rules import GRACE
 from evaluation.truths.importing import import_dataset
 from facebench.tables.problems import Rejected
 
@@ -44,16 +48,13 @@ def index(request: SignedInRequest) -> HttpResponse:
     return render(request, "organiser/index.html", {"datasets": request.user.organises.all()})
 
 
-def _imported(request: SignedInRequest, dataset: Dataset, form: CorrectionForm) -> bool:
-    try:
-        with on_disk(form.cleaned_data["lists"]) as paths:
-            outcomes = import_dataset(dataset, paths, form.choices(), actor=request.user)
-    except Rejected as rejected:
-        for problem in rejected.problems:
-            form.add_error(None, str(problem))
-        return False
-    messages.success(request, "; ".join(f"{slug}: {outcome}" for slug, outcome in outcomes.items()) + ".")
-    return True
+def overview_of(dataset: Dataset) -> str:
+    return reverse("organise", args=[dataset.slug])
+
+
+def add_problems(form: BaseForm, rejected: Rejected) -> None:
+    for problem in rejected.problems:
+        form.add_error(None, str(problem))
 
 
 @takes_organisers_file
@@ -66,51 +67,43 @@ def create(request: SignedInRequest) -> HttpResponse:
         request.FILES or None,
         instance=Dataset(kind="table", visibility=Visibility.DRAFT),
     )
-    if form.is_valid() and _imported(request, form.instance, form):
-        return redirect("organise", form.instance.slug)
+    if form.is_valid():
+        try:
+            with on_disk(form.cleaned_data["lists"]) as paths:
+                outcomes = import_dataset(form.instance, paths, form.choices(), actor=request.user)
+        except Rejected as rejected:
+            add_problems(form, rejected)
+        else:
+            messages.success(request, f"Imported {', '.join(outcomes)}.")
+            return redirect("organise", form.instance.slug)
     return form_page(request, None, form, "Create a dataset", "Nobody else sees it until you publish it.")
-
-
-@takes_organisers_file
-@organiser_view
-def correct(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
-    form = CorrectionForm(request.POST or None, request.FILES or None)
-    if form.is_valid() and _imported(request, dataset, form):
-        return redirect("organise", dataset.slug)
-    intro = (
-        "Upload the whole corrected files. Labels may change and trials may go. Every submission is rescored "
-        "in place, and the board switches once all are done."
-    )
-    return form_page(request, dataset, form, "Correct the truth", intro)
 
 
 @organiser_view
 def overview(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
-    protocols = list(dataset.protocols.select_related("truth", "next_truth"))
-    unrevealed = [protocol for protocol in protocols if protocol.sealed and not protocol.revealed_at]
-    jobs = Job.objects.filter(submission__protocol__dataset=dataset).order_by("rescoring", "id")
+    protocols = list(dataset.protocols.select_related("phase", "truth", "next_truth"))
+    unrevealed = actions.unrevealed(protocols)
+    jobs = Job.objects.filter(submission__protocol__dataset=dataset).order_by("kind", "id")
     context = {
         "dataset": dataset,
         "protocols": protocols,
         "unrevealed": unrevealed,
         "why_no_reveal": actions.why_no_reveal(dataset, unrevealed),
         "pending": dataset.entrants.filter(approved=False).count(),
-        "jobs": Paginator(jobs.select_related("submission__team", "submission__protocol"), 20).page(1),
+        "flagged": actions.flagged(dataset),
+        "failed": jobs.failed().count(),
+        "jobs": Paginator(jobs.live().select_related("submission__team", "submission__protocol"), 20).page(1),
         "reported": ReportedResult.objects.filter(protocol__dataset=dataset).select_related("protocol"),
     }
     return render(request, "organiser/overview.html", context)
 
 
-def _save(request: SignedInRequest, dataset: Dataset, form: ModelForm[Any], action: str) -> HttpResponse:
-    # Only the form's fields: a worker may have changed the others since this row was read.
-    fields = [name for name in form.fields if name in (form._meta.fields or ())]
-    with transaction.atomic():
-        form.instance.save(update_fields=fields if form.instance.pk else None)
+def _saved(
+    request: SignedInRequest, dataset: Dataset, form: BaseForm, action: str, names: Iterable[str]
+) -> HttpResponse:
+    if changes := [f"{name} = {str(form.cleaned_data[name])[:80]}" for name in names]:
         dataset.touch_boards()
-        changes = (
-            f"{name} = {str(form.cleaned_data[name])[:80]}" for name in form.changed_data if name in fields
-        )
-        dataset.log(request.user, f"{action}: {'; '.join(changes) or 'no change'}")
+        dataset.log(request.user, f"{action}: {'; '.join(changes)}")
     messages.success(request, "Saved.")
     return redirect("organise", dataset.slug)
 
@@ -119,18 +112,26 @@ def _save(request: SignedInRequest, dataset: Dataset, form: ModelForm[Any], acti
 def edit(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
     form = DatasetForm(request.POST or None, instance=dataset)
     if form.is_valid():
-        return _save(request, dataset, form, "Edited the dataset")
+        with transaction.atomic():
+            form.save()
+            return _saved(request, dataset, form, "Edited the dataset", form.changes)
     return form_page(request, dataset, form, "Text and entry")
 
 
 @organiser_view
 def edit_protocol(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpResponse:
-    form = ProtocolForm(request.POST or None, instance=get_object_or_404(dataset.protocols, slug=protocol))
+    found = get_object_or_404(dataset.protocols, slug=protocol)
+    form = RulesForm(request.POST or None, protocol=found)
     if form.is_valid():
-        return _save(request, dataset, form, f"Edited {protocol}")
-    return form_page(
-        request, dataset, form, f"Rules of {protocol}", "What is uploaded before the close counts."
-    )
+        alone = form.cleaned_data.get("alone", False)
+        with transaction.atomic():
+            actions.change_rules(found, form.changes, alone=alone)
+            Protocol.objects.filter(id=found.id).update(**form.text_changes)
+            shared = "alone" in form.fields and form.changes and not alone
+            action = f"Edited {protocol}" + (f" and its phase {found.phase}" if shared else "")
+            return _saved(request, dataset, form, action, form.text_changes | form.changes)
+    intro = "An upload that starts before the close counts. The close also freezes each team's entries."
+    return form_page(request, dataset, form, f"Rules of {protocol}", intro)
 
 
 @organiser_view
@@ -138,7 +139,10 @@ def add_reported(request: SignedInRequest, dataset: Dataset, protocol: str) -> H
     found = get_object_or_404(dataset.protocols, slug=protocol)
     form = ReportedForm(request.POST or None, request.FILES or None, protocol=found)
     if form.is_valid():
-        return _save(request, dataset, form, f"Added a reported result to {protocol}")
+        with transaction.atomic():
+            form.save()
+            names = [name for name in form.changed_data if name in form.Meta.fields]
+            return _saved(request, dataset, form, f"Added a reported result to {protocol}", names)
     return form_page(
         request, dataset, form, "Add a result reported in a paper", "It is shown, and never ranked."
     )
@@ -149,6 +153,8 @@ def add_reported(request: SignedInRequest, dataset: Dataset, protocol: str) -> H
 @transaction.atomic
 def remove_reported(request: SignedInRequest, dataset: Dataset, reported: int) -> HttpResponse:
     found = get_object_or_404(ReportedResult, protocol__dataset=dataset, id=reported)
+    consequence = f"Its values and its curve leave {found.protocol}. To have it back, enter it again."
+    require_confirmation(request, f"Remove {found}?", consequence, button="Remove", back=overview_of(dataset))
     found.delete()
     dataset.touch_boards()
     dataset.log(request.user, f"Removed the reported result {found}")
@@ -159,21 +165,41 @@ def remove_reported(request: SignedInRequest, dataset: Dataset, reported: int) -
 @require_POST
 @transaction.atomic
 def publish(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
-    dataset.visibility = Visibility.ENTRANTS if "entrants" in request.POST else Visibility.PUBLIC
-    dataset.save(update_fields=["visibility"])
-    dataset.log(request.user, f"Published to: {dataset.get_visibility_display().lower()}")
+    dataset.lock()
+    if dataset.visibility != Visibility.DRAFT:
+        message = "This dataset is published already. Change who can see it under Text and entry."
+        raise Refused(message, status=HTTPStatus.CONFLICT)
+    if flagged := actions.flagged(dataset):
+        require_confirmation(
+            request,
+            "Publish a list that gives labels away?",
+            *(f"{protocol.slug}: {protocol.latest_truth.audit_summary}" for protocol in flagged),
+            "Anyone who has downloaded the list keeps it, so a better list cannot mend this later.",
+            button="Publish anyway",
+            back=overview_of(dataset),
+        )
+    to = Visibility.ENTRANTS if "entrants" in request.POST else Visibility.PUBLIC
+    actions.publish(dataset, request.user, to)
     return redirect("organise", dataset.slug)
-
-
-def _require_confirmation(request: SignedInRequest) -> None:
-    if "sure" not in request.POST:
-        raise Refused("This cannot be undone, so tick the box to confirm it.")
 
 
 @organiser_view
 @require_POST
 def reveal(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
-    _require_confirmation(request)
+    protocols = actions.unrevealed(list(dataset.protocols.all()))
+    if reason := actions.why_no_reveal(dataset, protocols):
+        raise Refused(reason)
+    slugs = ", ".join(protocol.slug for protocol in protocols)
+    consequences = [f"Everyone sees the final board of {slugs}, and no more uploads are taken, for good."]
+    since = timezone.now() - GRACE
+    if any(each.filter(closes_at__gt=since).exists() for each in (dataset.phases, dataset.teams)):
+        consequences.append(
+            f"The close was less than {GRACE.seconds // 60} minutes ago. An upload that began in time may "
+            "still be arriving, and the reveal would refuse it."
+        )
+    require_confirmation(
+        request, "Reveal the final board?", *consequences, button="Reveal", back=overview_of(dataset)
+    )
     actions.reveal(dataset, request.user)
     messages.success(request, "The private board is revealed.")
     return redirect("organise", dataset.slug)
@@ -182,15 +208,30 @@ def reveal(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
 @organiser_view
 @require_POST
 def turn_open(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpResponse:
-    _require_confirmation(request)
-    actions.turn_open(get_object_or_404(dataset.protocols, slug=protocol), request.user)
+    found = get_object_or_404(dataset.protocols, slug=protocol)
+    actions.require_revealed(found)
+    require_confirmation(
+        request,
+        f"Turn {protocol} open?",
+        "Curves and single trials will give the labels away, for good. The final board stays as it is.",
+        button="Turn it open",
+        back=overview_of(dataset),
+    )
+    actions.turn_open(found, request.user)
     return redirect("organise", dataset.slug)
 
 
 @organiser_view
 @require_POST
 def discard(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
-    _require_confirmation(request)
+    actions.require_unused_draft(dataset)
+    require_confirmation(
+        request,
+        f"Delete the draft {dataset}?",
+        "Its truth, text, entrants and log are deleted for good, and its slug is free again.",
+        button="Delete",
+        back=overview_of(dataset),
+    )
     actions.discard(dataset)
     return redirect("organise-index")
 

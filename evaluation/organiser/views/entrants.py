@@ -93,7 +93,7 @@ def rule_on_team(request: SignedInRequest, dataset: Dataset, team: int) -> HttpR
     found = get_object_or_404(dataset.teams, id=team)
     form = TeamForm(request.POST or None, instance=found)
     if form.is_valid():
-        actions.rule_on_team(found, request.user)
+        actions.rule_on_team(found, request.user, **form.changes)
         messages.success(request, "Saved.")
         return redirect("organise-entrants", dataset.slug)
     return form_page(request, dataset, form, f"Team {found}")

@@ -8,7 +8,8 @@ from django.utils import timezone
 from benchmark.config.logs import Formatter
 from evaluation.jobs.evaluate import ATTEMPTS, evaluate, work
 from evaluation.jobs.queue import claim
-from evaluation.models import RESULT_FORMAT, Job, Status, StoredResult
+from evaluation.models import Job, Status, StoredResult
+from facebench.metrics.version import SCORING_VERSION
 
 LONG_AGO = timezone.now().replace(year=2000, day=1)
 
@@ -40,7 +41,7 @@ def test_job_that_ran_twice_is_saved_once_and_the_living_loser_is_excused(queued
     assert (StoredResult.objects.count(), Job.objects.get().excused) == (0, 1)
     evaluate(successor)
     evaluate(overtaken)
-    assert StoredResult.objects.get().format == RESULT_FORMAT
+    assert StoredResult.objects.get().format == SCORING_VERSION
     assert not Job.objects.exists()
 
 

@@ -52,8 +52,8 @@ def test_new_dataset_is_a_sealed_draft_until_it_is_published(world, browser):
 
 def test_draft_can_be_deleted_and_a_published_dataset_cannot(world, protocol, browser):
     create(world, browser, low=1, high=10)
-    assert browser.post(ORGANISE + "discard/", {"sure": "on"}).status_code == 403
-    browser.post("/organise/datasets/mine/discard/", {"sure": "on"})
+    assert browser.post(ORGANISE + "discard/").status_code == 403
+    confirm(browser, browser.post("/organise/datasets/mine/discard/"))
     assert [dataset.slug for dataset in Dataset.objects.all()] == ["demo-challenge"]
 
 
@@ -66,7 +66,7 @@ def test_only_organisers_create_datasets_and_none_takes_anothers_slug(world, pro
 
 def test_times_are_read_in_the_named_zone(protocol, browser):
     browser.post(ORGANISE + "protocols/main/edit/", RULES | {"closes_at": "2031-03-01T09:00"})
-    assert fresh(protocol).closes_at == datetime(2031, 3, 1, tzinfo=UTC)
+    assert fresh(protocol).phase.closes_at == datetime(2031, 3, 1, tzinfo=UTC)
     far = RULES | {"closes_at": "9999-12-31T23:59", "zone": "America/New_York"}
     assert browser.post(ORGANISE + "protocols/main/edit/", far).status_code == 400
     assert "closes_at" in protocol.dataset.audit_log.first().action
@@ -88,6 +88,7 @@ def test_hidden_entry_and_banned_team_leave_the_board_and_see_why(world, protoco
 
 
 def test_course_has_a_roster_a_dataset_for_its_entrants_and_results_per_person(world, protocol, browser):
+    Dataset.objects.update(visibility="draft")
     browser.post(ORGANISE + "publish/", {"entrants": ""})
     world.user("s002")
     roster = SimpleUploadedFile("roster.csv", "Number;Username\r\n1;s001\r\n2;S002\r\n".encode("utf-16"))
@@ -151,5 +152,8 @@ def test_papers_result_with_its_roc_joins_the_boards_plot(world, organiser, brow
         "Published (reported),0.01,0.5"
         in world.browser().get(protocol.get_absolute_url() + "plots/roc.csv").text
     )
-    browser.post(f"/organise/datasets/demo-quality/reported/{protocol.reported.get().id}/remove/")
+    confirm(
+        browser,
+        browser.post(f"/organise/datasets/demo-quality/reported/{protocol.reported.get().id}/remove/"),
+    )
     assert world.board(protocol)["reported"] == []

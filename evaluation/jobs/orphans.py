@@ -1,0 +1,93 @@
+"""Deletes the stored files that no row names: what a crash, a refusal or a deleted draft left behind."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Min
+from django.utils import timezone
+
+from benchmark.models import Dataset, Datasets, Protocol, TruthVersion
+from evaluation.models import Job, Submission
+from evaluation.submissions.answers import answers_name
+
+logger = logging.getLogger(__name__)
+FOLDERS = ("uploads", "answers", "truth", "kits", "materials", "pending")
+# A file is stored before its row is, so a young file may yet be named.
+YOUNG = timedelta(hours=1)
+EVERY_SECONDS = 3600
+# The worker with the least to do.
+QUEUE = "large"
+_next_sweep = 0.0
+
+
+def files_of(datasets: Datasets) -> set[str]:
+    """Every stored file that these datasets' rows name. A new kind of file must be added here."""
+    protocols = Protocol.objects.filter(dataset__in=datasets)
+    versions = TruthVersion.objects.filter(protocol__in=protocols)
+    # Read before the submissions: a running job has stored answers that its row names only at the end.
+    running = Job.objects.filter(submission__protocol__in=protocols).values_list("submission", flat=True)
+    names = set(map(answers_name, running))
+    for rows in (
+        datasets.values_list("kit_file"),
+        versions.values_list("truth_file", "trials_file", "sample_file", "kit_file"),
+        Submission.objects.filter(protocol__in=protocols).values_list("file", "values_file"),
+    ):
+        names.update(name for row in rows for name in row)
+    for owners in protocols, versions:
+        for materials in owners.values_list("materials", flat=True):
+            names.update((materials or {}).values())
+    return names - {""}
+
+
+def delete_unnamed(names: Iterable[str]) -> None:
+    for name in set(names) - files_of(Dataset.objects.all()):
+        delete(name)
+
+
+def delete(name: str) -> None:
+    default_storage.delete(name)
+    if isinstance(default_storage, FileSystemStorage) and name.count("/") > 1:
+        with suppress(OSError):
+            Path(default_storage.path(name)).parent.rmdir()
+
+
+def sweep() -> int:
+    """Gives how many files it deleted."""
+    # Files that are older than the database belong to another one, as after a restore that broke off.
+    created = MigrationRecorder(connection).migration_qs.aggregate(first=Min("applied"))["first"]
+    until, deleted = timezone.now() - YOUNG, 0
+    stored = {name for folder in FOLDERS for name in _files_in(folder)}
+    for name in stored - files_of(Dataset.objects.all()):
+        with suppress(FileNotFoundError):
+            if created < default_storage.get_modified_time(name) < until:
+                delete(name)
+                deleted += 1
+    return deleted
+
+
+def sweep_when_due(queue: str) -> None:
+    """For a worker with no job."""
+    global _next_sweep
+    if queue != QUEUE or time.monotonic() < _next_sweep:
+        return
+    _next_sweep = time.monotonic() + EVERY_SECONDS
+    try:
+        if deleted := sweep():
+            logger.info("Deleted %s stored files that no row names.", deleted)
+    except Exception as error:
+        logger.warning("Unnamed files wait for the next sweep (%s).", type(error).__name__)
+
+
+def _files_in(folder: str) -> Iterator[str]:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        yield from (f"{folder}/{name}" for name in files)
+        for name in folders:
+            yield from _files_in(f"{folder}/{name}")

@@ -90,7 +90,7 @@ def overview(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
         "unrevealed": unrevealed,
         "why_no_reveal": actions.why_no_reveal(dataset, unrevealed),
         "pending": dataset.entrants.filter(approved=False).count(),
-        "flagged": actions.flagged(dataset),
+        "flagged": [protocol for protocol in protocols if protocol.latest_truth.flagged],
         "failed": jobs.failed().count(),
         "jobs": Paginator(jobs.live().select_related("submission__team", "submission__protocol"), 20).page(1),
         "reported": ReportedResult.objects.filter(protocol__dataset=dataset).select_related("protocol"),

@@ -15,7 +15,7 @@ import httpx
 from facebench.api.files import as_csv, as_file
 from facebench.api.results import ServerResult
 from facebench.scoring.result import Json, Result
-from facebench.tables.problems import Problem, Rejected
+from facebench.tables.problems import Problem, Question, Rejected, Unclear
 
 if TYPE_CHECKING:
     from facebench.predictions.format import Polarity
@@ -47,12 +47,16 @@ class Client:
         name: str,
         polarity: "Polarity | None" = None,
         column: str | None = None,
+        in_order: bool = False,
         private: bool = False,
         setting: str | None = None,
         paper_url: str | None = None,
         code_url: str | None = None,
     ) -> ServerResult:
-        """Submits to a protocol such as `lfw/view2`, and waits. `answers` is as for `Protocol.score`."""
+        """Submits to a protocol such as `lfw/view2`, and waits. `answers` is as for `Protocol.score`.
+
+        A sealed protocol takes answers with no ids only with `in_order`.
+        """
         submission = self._upload(
             protocol,
             "submissions",
@@ -60,6 +64,7 @@ class Client:
             name=name,
             polarity=polarity,
             column=column,
+            in_order=in_order,
             private=private,
             setting=setting,
             paper_url=paper_url,
@@ -69,10 +74,16 @@ class Client:
         return ServerResult(**vars(Result.from_json(submission["result"])), **place)
 
     def check(
-        self, protocol: str, answers: object, *, polarity: "Polarity | None" = None, column: str | None = None
+        self,
+        protocol: str,
+        answers: object,
+        *,
+        polarity: "Polarity | None" = None,
+        column: str | None = None,
+        in_order: bool = False,
     ) -> Json:
         """Asks whether the format is right, which spends no quota. Gives the server's answer."""
-        return self._upload(protocol, "checks", answers, polarity=polarity, column=column)
+        return self._upload(protocol, "checks", answers, polarity=polarity, column=column, in_order=in_order)
 
     def open(self, file: Path) -> IO[bytes]:
         """Called for each try. A subclass can watch the upload's progress here."""
@@ -106,6 +117,8 @@ class Client:
                 pause = min(pause * 1.2, 2)
                 submission = _ask(partial(client.get, poll), poll)
         problems = [Problem(**problem) for problem in submission["problems"]]
+        if question := submission.get("question"):
+            raise Unclear(*problems, question=Question.from_json(question))
         if submission["status"] == "rejected":
             raise Rejected(*problems)
         if submission["status"] != "scored":

@@ -1,7 +1,8 @@
 """Loads a protocol from its dataset's own lists, and scores answers on it."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from facebench.api.results import LocalComparison, LocalResult
 from facebench.api.rows import Rows
 from facebench.datasets.registry import read_dataset
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
-from facebench.predictions.format import Options, Polarity
+from facebench.predictions.format import Options, Polarity, Predictions
 from facebench.scoring.files import read_file, result_of
 from facebench.scoring.registry import task_of
 from facebench.tables.problems import Problem, Rejected, quoted
@@ -52,13 +53,14 @@ class Protocol:
         *,
         polarity: Polarity | None = None,
         column: str | None = None,
+        in_order: bool = False,
         intervals: bool = True,
     ) -> LocalResult:
         """Scores one answer for each trial, or raises Rejected with the cause.
 
         `answers` is an array, tensor or list in the order of `trials`, a dict by id, a pandas or polars data
         frame, or a file's path. `polarity` says whether scores are similarities or distances, and `column`
-        which of a table's columns holds them.
+        which of a table's columns holds them. `in_order` says that a column which counts rows holds no ids.
         """
         require_own_threads()
         truth, file = self.spec.truth, as_file(answers)
@@ -69,7 +71,7 @@ class Protocol:
                 truth,
                 sealed=False,
                 name=file.name if isinstance(file, Path) else "",
-                options=Options(column, polarity),
+                options=Options(column, polarity, in_order),
                 siblings={other.slug: partial(other.truth.trials, sealed=False) for other in others},
             )
         except Rejected:
@@ -79,9 +81,7 @@ class Protocol:
             raise
         # An array may be a view of the caller's buffer, which the next epoch overwrites.
         kept = predictions.values if isinstance(file, Path) else predictions.values.copy()
-        return LocalResult(
-            **vars(result_of(predictions, truth, intervals=intervals)), answers=kept, truth=truth
-        )
+        return self._result(replace(predictions, values=kept), intervals=intervals)
 
     def score_embeddings(
         self,
@@ -105,8 +105,13 @@ class Protocol:
         predictions = predictions_of(
             as_file(vectors), images, truth, self._trials, self.dataset, metric=metric, progress=progress
         )
+        return self._result(predictions, intervals=intervals)
+
+    def _result(self, predictions: Predictions, *, intervals: bool) -> LocalResult:
+        truth = self.spec.truth
         result = result_of(predictions, truth, intervals=intervals)
-        return LocalResult(**vars(result), answers=predictions.values, truth=truth)
+        notes = (*result.notes, *(f"The dataset's files: {note}" for note in self.dataset.notes))
+        return LocalResult(**vars(replace(result, notes=notes)), answers=predictions.values, truth=truth)
 
 
 def load(
@@ -116,15 +121,20 @@ def load(
     protocol: str | None = None,
     task: str | None = None,
     scale: tuple[float, float] | None = None,
+    headings: Mapping[str, str] | None = None,
+    title: str | None = None,
 ) -> Protocol:
     """A protocol from files, folders or zips as the dataset's authors ship them. By default, its first.
 
-    `task` and `scale` are for the kind `table`.
+    `task`, `scale` and `headings` are for the kind `table`. `headings` says which column is which, as in
+    `{"label": "verdict"}`. `title` names the dataset in reports.
     """
     require_own_threads()
     given = [path] if isinstance(path, str | os.PathLike) else path
     paths = [Path(each).expanduser() for each in (*given, *more)]
-    dataset = read_dataset(kind, paths, ImportOptions(task, scale, wanted=(protocol,) if protocol else ()))
+    wanted_too = (protocol,) if protocol else ()
+    options = ImportOptions(task, scale, wanted=wanted_too, headings=dict(headings or {}), title=title)
+    dataset = read_dataset(kind, paths, options)
     found = {spec.slug: spec for spec in dataset.protocols}
     wanted = protocol or dataset.default
     if wanted not in found:

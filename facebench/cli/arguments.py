@@ -16,11 +16,28 @@ EXISTING = click.Path(exists=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 Command = Callable[..., Any]
 
+
+def _headings(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    headings = {name: column for name, _, column in (each.partition("=") for each in given) if column}
+    if len(headings) < len(given):
+        raise click.BadParameter("Give each heading once, as NAME=COLUMN, such as label=verdict.")
+    return headings
+
+
+heading_option = click.option(
+    "--heading",
+    "headings",
+    multiple=True,
+    metavar="NAME=COLUMN",
+    callback=_headings,
+    help="Which column of a table is its id, label, fold and so on.",
+)
 kind_argument = click.argument("kind", type=click.Choice(list(KINDS)), metavar="KIND")
 task_option = click.option("--task", type=click.Choice(TABLE_TASKS), help="The task of a table.")
 scale_option = click.option(
     "--scale", type=(float, float), metavar="LOW HIGH", help="The range of a table's ratings."
 )
+title_option = click.option("--title", metavar="T", help="The dataset's name, for a list of your own.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
 KINDS_EPILOG = (
     f"KIND is one of {', '.join(KINDS)}. PATH is a file, a folder or a zip, as its authors ship it."
@@ -28,9 +45,11 @@ KINDS_EPILOG = (
 
 
 def protocol_arguments(command: Command) -> Command:
-    """KIND PATH [--protocol P] [--task TASK] [--scale LOW HIGH], to be handed to `load_protocol`."""
+    """KIND PATH and the options about its files, to be handed to `load_protocol`."""
     protocol = click.option("--protocol", metavar="P", help="Default: the dataset's first.")
-    return kind_argument(click.argument("path", type=EXISTING)(protocol(task_option(scale_option(command)))))
+    for option in (title_option, heading_option, scale_option, task_option, protocol):
+        command = option(command)
+    return kind_argument(click.argument("path", type=EXISTING)(command))
 
 
 def load_protocol(**source: Any) -> "Protocol":
@@ -43,10 +62,11 @@ def load_protocol(**source: Any) -> "Protocol":
 
 
 def file_options(command: Command) -> Command:
-    """[--distance | --similarity] [--column C] [--json]"""
+    """[--distance | --similarity] [--column C] [--in-order] [--json]"""
     for option in (
         json_option,
-        click.option("--column", metavar="C", help="The column that holds the predictions."),
+        click.option("--in-order", is_flag=True, help="Rows with no ids follow the order of trials.csv."),
+        click.option("--column", metavar="C", help="The predictions' column, by heading or number from 1."),
         click.option("--similarity", is_flag=True, help="Higher scores are more alike."),
         click.option("--distance", is_flag=True, help="Lower scores are more alike."),
     ):

@@ -7,6 +7,7 @@ import click
 from facebench.cli.arguments import polarity
 from facebench.cli.terminal import print_notes
 from facebench.cli.upload import client_for, upload_arguments
+from facebench.predictions.read_as import ReadAs
 
 
 @click.command()
@@ -34,4 +35,8 @@ def command(
         click.echo(json.dumps(check))
     else:
         click.echo("The format is right.")
+        if check.get("read_as"):
+            click.echo(ReadAs(**check["read_as"]))
         print_notes(check["notes"])
+        if check.get("not_checked"):
+            click.echo(check["not_checked"])

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from facebench.cli.apps import APPS, from_app
+from facebench.cli.terminal import print_rejection
 from facebench.tables.problems import Rejected
 
 COMMANDS = {
@@ -46,7 +47,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except Rejected as rejected:
-            click.echo(rejected, err=True)
+            print_rejection(rejected)
             ctx.exit(1)
         except ModuleNotFoundError as missing:
             if missing.name != "fcntl":

@@ -18,7 +18,7 @@ from facebench.cli.arguments import (
 )
 from facebench.cli.embeddings import embedding_options, file_scorer
 from facebench.cli.terminal import print_notes
-from facebench.tables.problems import Rejected
+from facebench.tables.problems import Rejected, Unclear
 
 if TYPE_CHECKING:
     from facebench.api.results import LocalResult
@@ -53,6 +53,7 @@ def command(
     distance: bool,
     similarity: bool,
     column: str | None,
+    in_order: bool,
     embeddings: bool,
     metric: "MetricName | None",
     as_json: bool,
@@ -75,7 +76,9 @@ def command(
 
     names = _names(names, files)
     stated = polarity(distance=distance, similarity=similarity)
-    score = file_scorer(embeddings=embeddings, metric=metric, polarity=stated, column=column)
+    score = file_scorer(
+        embeddings=embeddings, metric=metric, polarity=stated, column=column, in_order=in_order
+    )
     protocol = load_protocol(**source)
     truth = protocol.spec.truth
     task = task_of(truth.brief)
@@ -97,6 +100,9 @@ def command(
     if as_json:
         click.echo(json.dumps({"folder": str(out), "files": sorted(written)}))
     else:
+        for entry in entries:
+            if entry.result.read_as:
+                click.echo(f"{entry.name}: {entry.result.read_as}")
         print_notes(f"{entry.name}: {note}" for entry in entries for note in entry.result.notes)
         click.echo(f"Wrote {len(written)} files to {out}. Start with main.tex, which shows them all.")
 
@@ -113,14 +119,15 @@ def _names(given: tuple[str, ...], files: tuple[Path, ...]) -> tuple[str, ...]:
 
 def _score_all(score: Callable[[Path], "LocalResult"], files: tuple[Path, ...]) -> list["LocalResult"]:
     """Rejects with the problems of all files at once, each under its file's name."""
-    results, problems = [], []
+    results, problems, question = [], [], None
     for file in files:
         try:
             results.append(score(file))
         except Rejected as rejected:
             problems += [replace(problem, file=str(file)) for problem in rejected.problems]
+            question = rejected.question if isinstance(rejected, Unclear) else question
     if problems:
-        raise Rejected(*problems)
+        raise Unclear(*problems, question=question) if question else Rejected(*problems)
     return results
 
 

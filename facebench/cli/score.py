@@ -28,6 +28,7 @@ def command(
     distance: bool,
     similarity: bool,
     column: str | None,
+    in_order: bool,
     embeddings: bool,
     metric: "MetricName | None",
     as_json: bool,
@@ -41,5 +42,7 @@ def command(
       facebench score lfw pairs.txt features.npz --embeddings
     """
     stated = polarity(distance=distance, similarity=similarity)
-    score = file_scorer(embeddings=embeddings, metric=metric, polarity=stated, column=column)
+    score = file_scorer(
+        embeddings=embeddings, metric=metric, polarity=stated, column=column, in_order=in_order
+    )
     print_result(score(load_protocol(**source), file), as_json=as_json)

@@ -9,6 +9,7 @@ import polars as pl
 from facebench.datasets.columns import pair_truth
 from facebench.datasets.lfw_protocols import VIEW2
 from facebench.datasets.lists import Line, malformed, split_lines
+from facebench.datasets.official import as_official_or_not
 from facebench.datasets.pairs import Pair, pair_table
 from facebench.datasets.sources import Source, only_one
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
@@ -16,6 +17,7 @@ from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 IMAGE = re.compile(r"(.+)_\d+\.(?:jpe?g|png)", re.IGNORECASE)
 # A matched pair's flag is its fold.
 MISMATCHED = 0
+OFFICIAL = {"view2": "07b87e5201342732d628de39bbe2e10ab65ad03762fb5e31be639145f2f70aa1"}
 BIBTEX = """@article{zheng2017calfw,
   author = {Zheng, Tianyue and Deng, Weihong and Hu, Jiani},
   title = {Cross-Age {LFW}: A Database for Studying Cross-Age Face Recognition in Unconstrained Environments},
@@ -31,7 +33,7 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
     pairs, flags = zip(*flagged, strict=True)
     folds = pl.Series(_folds(source, flags, last_line=lines[-1][0]), dtype=pl.Int16)
     truth = pair_truth(pair_table(pairs).with_columns(fold=folds))
-    return DatasetSpec(
+    spec = DatasetSpec(
         title="CALFW",
         description="Cross-Age LFW: LFW's verification task, with years between the faces of a matched pair.",
         protocols=(ProtocolSpec("view2", "View 2", VIEW2, truth, training_settings=True),),
@@ -41,6 +43,7 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
         bibtex=BIBTEX,
         homepage="https://arxiv.org/abs/1708.08197",
     )
+    return as_official_or_not(spec, OFFICIAL)
 
 
 def _pair(source: Source, lines: list[Line]) -> tuple[Pair, int]:

@@ -11,10 +11,13 @@ from facebench.datasets.truth import SLICE_PREFIX, Brief, Truth
 VERIFICATION = Brief("verification")
 
 
+def pair_ids() -> pl.Expr:
+    """p0001, p0002 and so on. The letter keeps them apart from row numbers."""
+    return ("p" + pl.int_range(1, pl.len() + 1).cast(pl.String).str.zfill(4)).alias("id")
+
+
 def pair_truth(pairs: pl.DataFrame, brief: Brief = VERIFICATION) -> Truth:
-    """Ids run p0001, p0002 and so on. The letter keeps them apart from row numbers."""
-    ids = "p" + pl.int_range(1, pl.len() + 1).cast(pl.String).str.zfill(4)
-    return Truth(brief, pairs.select(ids.alias("id"), pl.all()))
+    return Truth(brief, pairs.select(pair_ids(), pl.all()))
 
 
 def slice_column(name: str, values: pl.Series, order: Iterable[str]) -> pl.Series:

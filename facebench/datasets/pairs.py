@@ -35,6 +35,19 @@ class Dialect:
 
 
 @dataclass(frozen=True)
+class Half:
+    """The copies of View 1's training or test list. Kaggle ships its two kinds of pairs apart."""
+
+    lists: Sequence[Source]
+    matched: Sequence[Source]
+    mismatched: Sequence[Source]
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.lists or (self.matched and self.mismatched))
+
+
+@dataclass(frozen=True)
 class PairReader:
     dialect: Dialect
     # Gains what the reader lets pass.
@@ -48,17 +61,35 @@ class PairReader:
             pair_table(pairs, fold=pl.lit(fold, pl.Int16)) for fold, pairs in enumerate(folds, 1)
         )
 
-    def view1(self, train: Sequence[Source], test: Sequence[Source]) -> pl.DataFrame | None:
-        if not (train and test):
+    def view1(self, train: Half, test: Half) -> pl.DataFrame | None:
+        if not (train.is_whole and test.is_whole):
             self.notes.extend(
-                f"{source.name} was left out: View 1 needs both its training and its test list."
-                for source in (*train, *test)
+                f"{source.name} was left out: View 1 needs both its training and its test list"
+                + ("." if source in half.lists else ", each with its matched and its mismatched pairs.")
+                for half in (train, test)
+                for source in (*half.lists, *half.matched, *half.mismatched)
             )
             return None
         return pl.concat(
-            pair_table(read_one(copies, self._half) or [], role=pl.lit(role))
-            for role, copies in {"train": train, "test": test}.items()
+            pair_table(read_one(half.lists, self._half) or self._joined(half), role=pl.lit(role))
+            for role, half in {"train": train, "test": test}.items()
         )
+
+    def _joined(self, half: Half) -> list[Pair]:
+        """The matched pairs and then the mismatched, as the official list has them."""
+        matched, mismatched = (
+            read_one(copies, lambda source: self._read(source)[2]) or []
+            for copies in (half.matched, half.mismatched)
+        )
+        pairs = matched + mismatched
+        kinds = [pair.subject_a == pair.subject_b for pair in pairs]
+        if kinds != [True] * len(matched) + [False] * len(matched):
+            raise half.matched[0].rejected(
+                f"This list and {half.mismatched[0].name} have {sum(kinds):,} matched and "
+                f"{kinds.count(False):,} mismatched pairs, where each should hold as many of its own "
+                "kind. One is cut short or was edited: download them again."
+            )
+        return pairs
 
     def _folds(self, source: Source) -> list[list[Pair]]:
         counts, lines, pairs = self._read(source)

@@ -39,7 +39,12 @@ def _materials(column: str, sets: dict[str, People] | dict[int, People]) -> dict
 def _sets(source: Source, *, elsewhere: dict[str, str]) -> list[People]:
     # Where each name has stood already: on which line, or in which other file.
     taken: dict[str, str | int] = dict(elsewhere)
-    lines = split_lines(source, source.text(), start=r"\d+( \d+)?$")
+    if source.name.lower().endswith(".csv"):
+        # Kaggle's copies have a header in place of the count.
+        lines = split_lines(source, source.text(), start=r"\S+ \d+$")
+        lines.insert(0, (1, [str(len(lines))]))
+    else:
+        lines = split_lines(source, source.text(), start=r"\d+( \d+)?$")
     # Each set's line and promised size. A list of several sets first gives their number.
     promises: list[tuple[int, int]] = []
     sets: list[People] = []

@@ -1,11 +1,12 @@
 """The kinds of dataset. Each is a module with `read(sources, options) -> DatasetSpec`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from facebench.tables.problems import Problem, Rejected
+from facebench.tables.problems import Problem, Rejected, counted, quoted
 
 if TYPE_CHECKING:
     from facebench.datasets.spec import DatasetSpec, ImportOptions
@@ -32,4 +33,17 @@ def read_dataset(kind: str, paths: Sequence[Path], options: "ImportOptions") -> 
     from facebench.datasets.sources import find_sources
 
     spec: DatasetSpec = import_module(KINDS[kind]).read(find_sources(paths), options)
-    return spec
+    title = (options.title or "").strip() or spec.title
+    return replace(spec, title=title, notes=(*spec.notes, *_self_pair_notes(spec)))
+
+
+def _self_pair_notes(spec: "DatasetSpec") -> Iterator[str]:
+    for protocol in spec.protocols:
+        table = protocol.truth.table
+        if "image_a" in table and table["image_a"].dtype == table["image_b"].dtype:
+            same = table["image_a"] == table["image_b"]
+            if same.any():
+                yield (
+                    f"An image is paired with itself in {counted(int(same.sum()), 'trial')} of "
+                    f"{protocol.slug}, such as {quoted(table['image_a'][same.arg_true()[0]])}."
+                )

@@ -12,7 +12,7 @@ from typing import IO
 from zipfile import BadZipFile, ZipFile
 
 from facebench.tables.limits import MB, ROOMY, megabytes
-from facebench.tables.problems import Problem, Rejected, listed
+from facebench.tables.problems import Problem, Rejected, Unclear, listed
 from facebench.tables.table import Table
 from facebench.tables.text import decode
 
@@ -47,6 +47,8 @@ class Source:
         """Gives this file's name to the problems raised inside."""
         try:
             yield
+        except Unclear as error:
+            raise Unclear(*map(self._placed, error.problems), question=error.question) from error
         except Rejected as error:
             raise Rejected(*map(self._placed, error.problems)) from error
         except UNREADABLE as error:

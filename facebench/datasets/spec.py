@@ -64,3 +64,6 @@ class ImportOptions:
     scale: tuple[float, float] | None = None
     # The protocols needed beside the default, or None for all. A reader may leave out costly others.
     wanted: tuple[str, ...] | None = None
+    # Which of a table's columns is which, where its own headings do not say: {"label": "verdict"}.
+    headings: Mapping[str, str] = field(default_factory=dict)
+    title: str | None = None

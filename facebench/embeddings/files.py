@@ -14,7 +14,7 @@ from facebench.tables.arrays import Array
 from facebench.tables.limits import Limits, megabytes, past_limit
 from facebench.tables.memory import table_of, to_array
 from facebench.tables.problems import Problem, Rejected, quoted, shortened
-from facebench.tables.read import MAT, PARQUET, ZIP, _is_damage, read_table
+from facebench.tables.read import MAT, PARQUET, ZIP, is_damage, read_table
 
 NPY = b"\x93NUMPY"
 SAFETENSORS = rb".{4}\0\0\0\0\{"
@@ -29,7 +29,7 @@ def read_embeddings(path: Path, *, name: str, limits: Limits) -> Embeddings:
         with path.open("rb") as file:
             embeddings = _read_binary(path, file, limits)
     except BaseException as error:
-        if not _is_damage(error):
+        if not is_damage(error):
             raise
         raise Rejected(
             Problem("The file is damaged or cut short. Save it again.", file=shortened(name))

@@ -34,7 +34,8 @@ class Summary:
         parts = card.parts(result, headline[:PART_METRICS], counts=False)
         failures = f", {result.failures:,} of them FAIL" if result.failures else ""
         notes = [f"{metric.title}: {remark(each)}" for metric, each in metrics if remark(each)]
-        lines = [f"{result.trials:,} trials{failures}.", *(f"Note: {n}" for n in (*notes, *result.notes))]
+        lines = [f"{result.trials:,} trials{failures}. {result.read_as or ''}".strip()]
+        lines += [f"Note: {note}" for note in (*notes, *result.notes)]
         return cls([Sheet("", ["Metric", "Value", ""], rows), *parts], lines)
 
     @classmethod

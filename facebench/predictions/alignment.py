@@ -8,13 +8,15 @@ import numpy.typing as npt
 import polars as pl
 
 from facebench.datasets.truth import Trials
+from facebench.predictions.choice import FEATURES
 from facebench.predictions.columns import Column, columns_of, given_column
 from facebench.predictions.format import Answers, Options
 from facebench.predictions.keys import Keys, Mismatch, find_keys, fold_numbers
 from facebench.predictions.lookup import ABSENT, Places, in_batches
 from facebench.predictions.pair_lists import with_image_names
+from facebench.predictions.read_as import Polarity, ReadAs
 from facebench.tables.grid import without_surplus_header
-from facebench.tables.problems import Problem, counted, listed, quoted
+from facebench.tables.problems import Problem, Rejected, counted, listed, looks_like_features, quoted
 from facebench.tables.table import Table
 
 
@@ -43,28 +45,40 @@ class Alignment:
         arranged[list(self.keys.copies)] = arranged[list(self.keys.copies.values())]
         return arranged
 
+    def read_as(self, column: Column | None, polarity: Polarity | None = None) -> ReadAs:
+        return ReadAs(column.key if column else None, self.keys.matched_by, polarity)
+
     def notes(self, used: Sequence[Column]) -> tuple[str, ...]:
         notes = list(self.table.notes)
-        if self.keys.by_position:
-            notes.append(
-                "The file has no ids, so its rows were matched to trials.csv by their numbers or order."
-            )
         if self.keys.copies:
             repeats = counted(len(self.keys.copies), "trial")
             notes.append(f"Gave {repeats} with no row the answer of another trial with the same images.")
         return (*notes, *ignored_notes(self.spare, used))
 
 
+def prepared(table: Table, trials: Trials) -> Table:
+    """The table as far as the trials tell its layout. Its columns are those that a user can name."""
+    if "image_a" in trials.table:
+        table = with_image_names(table)
+    return without_surplus_header(table, trials.table.height)
+
+
 def align(
     table: Table, trials: Trials, options: Options, *, remedy: str = "", whole_folds: bool = False
 ) -> Alignment:
     """With `whole_folds`, the file may leave out folds. `remedy` is said of trials that have no row."""
-    if "image_a" in trials.table:
-        table = with_image_names(table)
-    table = without_surplus_header(table, trials.table.height)
     columns = columns_of(table)
-    given = given_column(columns, options.column)
-    keys = find_keys(table, [column for column in columns if column is not given], trials)
+    given = given_column(table, columns, options.column)
+    keys = find_keys(
+        table, [column for column in columns if column is not given], trials, in_order=options.in_order
+    )
+    if keys.by_position and table.unordered:
+        raise Rejected(
+            Problem(
+                f"The rows have no ids, and nothing tells the order of the files {listed(table.unordered)}. "
+                "Give each row its id, or join the files in the order of trials.csv."
+            )
+        )
     if keys.trials is None:
         _check_count(table, trials)
     else:
@@ -75,11 +89,15 @@ def align(
 
 def spare_columns(columns: Sequence[Column], keys: Keys, trials: Trials) -> list[Column]:
     issued = {*trials.table.columns, "fold"}
-    return [c for c in columns if c not in keys.columns and c.name not in issued and not c.is_index]
+    rest = [column for column in columns if column not in keys.columns and column.name not in issued]
+    if len(rest) < 2:
+        return rest
+    return [column for column in rest if not column.is_index] or rest
 
 
 def ignored_notes(spare: Sequence[Column], used: Sequence[Column]) -> tuple[str, ...]:
-    ignored = [column for column in spare if column not in used]
+    taken = set(used)
+    ignored = [column for column in spare if column not in taken]
     return (f"Ignored {counted(len(ignored), 'column')}: {listed(ignored)}.",) if ignored else ()
 
 
@@ -111,6 +129,9 @@ def _names(columns: Sequence[Column], rows: npt.NDArray[np.intp]) -> list[str]:
 
 def _check_count(table: Table, trials: Trials) -> None:
     if table.frame.height != trials.table.height:
+        if table.frame.width >= FEATURES and not (trials.brief.classes or any(table.headings)):
+            is_across = table.frame.width == trials.table.height
+            raise Rejected(Problem(looks_like_features(table.frame.shape[not is_across])))
         raise Mismatch(
             Problem(
                 f"The file has {counted(table.frame.height, 'row')} and no ids, but there are "

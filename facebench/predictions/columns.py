@@ -1,30 +1,34 @@
-"""What each column of a file seems to be, and which of them holds the answers."""
+"""What each column of a file seems to be, by its heading and by a sample of its cells."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
-from facebench.tables.cells import to_booleans, to_numbers
+from facebench.tables.cells import to_booleans, to_integers, to_numbers
 from facebench.tables.grid import is_number
 from facebench.tables.problems import Problem, Rejected, listed, quoted
 from facebench.tables.table import Table, plain_name
 
 SAMPLE_ROWS = 48
+# A column that counts fewer rows than this may as well hold classes.
+SHORTEST_COUNT = 10
 
-DISTANCE_WORDS = {"distance", "dist", "angle"}
-SIMILARITY_WORDS = {"similarity", "similaritie", "sim"}
-# Words that mark a prediction even beside a word for the truth, as in `pred_label`.
+# Words that mark a prediction even beside a word for the truth, as in `pred_label` or `prob_same`.
 PREDICTED_WORDS = {"pred", "prediction", "predicted", "predict", "output", "estimate", "hat", "yhat", "ypred"}
-ANSWER_WORDS = {"score", "cosine", "cos", "clas", "prob", "probability", "logit"}
-ANSWER_WORDS |= PREDICTED_WORDS | DISTANCE_WORDS | SIMILARITY_WORDS
-TRUTH_WORDS = {"gt", "label", "target", "true", "truth", "groundtruth", "actual", "ytrue", "issame", "same"}
-# Words that say nothing of what a column of truth is the truth about.
-FILLER_WORDS = {"y", "is", "ground", "value", "rating", "mean", "person"}
+MEASURE_WORDS = {"p", "prob", "probability", "logit", "confidence", "cosine", "cos"}
+MEASURE_WORDS |= {"distance", "dist", "angle", "similarity", "similaritie", "sim"}
+ANSWER_WORDS = {"score", "clas"} | PREDICTED_WORDS | MEASURE_WORDS
+PLAIN_TRUTH_WORDS = {"gt", "true", "truth", "groundtruth", "actual", "ytrue"}
+# Many competitions ask for the predictions under one of these.
+TRUTH_WORDS = {"label", "target", "issame", "same"} | PLAIN_TRUTH_WORDS
 ID_WORDS = {"id", "trial", "pair", "probe", "image", "img", "file", "filename", "name", "photo"}
+NAME_WORDS = {"subject", "identity", "person", "template", "fold"} | ID_WORDS
 INDEX_WORDS = {"index", "idx", "unnamed", "level", "row", "no", "nr", "number"}
+VERDICT = re.compile(r"true|false|yes|no|same|diff(erent)?|(mis)?match|genuine|impost[eo]r", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +36,12 @@ class Column:
     name: str
     heading: str
     cells: pl.Series
+    # What names it and no other: its heading or, where that is missing or repeated, its number from 1.
+    key: str
     is_leading: bool
 
     def __str__(self) -> str:
-        return self.heading or self.name
+        return self.key
 
     @cached_property
     def sample(self) -> pl.Series:
@@ -60,6 +66,14 @@ class Column:
     def is_text(self) -> bool:
         return bool(self._texts) and not self.is_numeric
 
+    @property
+    def could_be_scores(self) -> bool:
+        """Whether some cells are numbers, percentages or verdicts, and it is not headed as names are."""
+        is_name = bool(self.words & NAME_WORDS) and self.words <= NAME_WORDS | INDEX_WORDS | {"a", "b"}
+        if is_name and (self.is_whole or self.is_text):
+            return False
+        return any(is_number(text.rstrip("% ")) or VERDICT.fullmatch(text) for text in self._texts)
+
     @cached_property
     def is_whole(self) -> bool:
         if not self.is_numeric:
@@ -68,8 +82,21 @@ class Column:
         return (numbers == numbers.floor()).all()
 
     @property
+    def is_padded(self) -> bool:
+        return all(map(str.isdigit, self._texts)) and any(re.match(r"0\d", text) for text in self._texts)
+
+    @property
     def is_varied(self) -> bool:
         return 2 * len(set(self._texts)) > len(self.sample)
+
+    @property
+    def is_distinct(self) -> bool:
+        """Whether its cells hardly repeat, as ids with a slip or two."""
+        return len(set(self._texts)) >= 0.9 * len(self.sample)
+
+    @cached_property
+    def is_constant(self) -> bool:
+        return len(set(self._texts)) < 2 and self.cells.n_unique() == 1
 
     @cached_property
     def is_flags(self) -> bool:
@@ -77,7 +104,7 @@ class Column:
 
     @property
     def is_truth(self) -> bool:
-        return bool(self.words & TRUTH_WORDS) and not self.words & PREDICTED_WORDS
+        return bool(self.words & TRUTH_WORDS) and not self.words & (PREDICTED_WORDS | MEASURE_WORDS)
 
     @property
     def is_answer(self) -> bool:
@@ -89,53 +116,45 @@ class Column:
         return bool(self.words & ID_WORDS) and self.words <= ID_WORDS | INDEX_WORDS and not is_side
 
     @cached_property
+    def counts_rows(self) -> bool:
+        """Whether it holds each row number once, from 0 or 1; or counts up, starting again with each fold."""
+        if not self.is_whole or (numbers := to_integers(self.cells)).has_nulls():
+            return False
+        values = numbers.to_numpy()
+        first = values.min()
+        if first not in (0, 1):
+            return False
+        if values.max() == first + len(values) - 1:
+            return bool(np.bincount(values).max() == 1)
+        starts = np.count_nonzero(values == first)
+        is_counting = values[0] == first and np.all((np.diff(values) == 1) | (values[1:] == first))
+        return bool(is_counting and starts * SHORTEST_COUNT <= len(values))
+
+    @cached_property
     def is_index(self) -> bool:
         """Whether it numbers the rows, as pandas' and R's first column does."""
+        if not self.is_whole or self.is_answer:
+            return False
         is_placed = self.words <= INDEX_WORDS and (bool(self.words) or self.is_leading)
-        return is_placed and not self.heading[:1].strip("0").isdigit() and self.is_whole and self.is_varied
+        if is_placed and not self.heading[:1].strip("0").isdigit():
+            return self.is_distinct or self.counts_rows
+        return len(self.cells) >= SHORTEST_COUNT and self.counts_rows and to_integers(self.cells).is_sorted()
 
 
 def columns_of(table: Table) -> list[Column]:
     is_wide = table.frame.width > 1
     return [
-        Column(cells.name, heading, cells, is_leading=is_wide and place == 0)
-        for place, (cells, heading) in enumerate(zip(table.frame, table.headings, strict=True))
+        Column(cells.name, heading, cells, key, is_leading=is_wide and place == 0)
+        for place, (cells, heading, key) in enumerate(
+            zip(table.frame, table.headings, table.keys(), strict=True)
+        )
     ]
 
 
-def given_column(columns: Sequence[Column], given: str | None) -> Column | None:
-    """The column that the submitter names, by its heading or, lacking one, its number from 1."""
+def given_column(table: Table, columns: Sequence[Column], given: str | None) -> Column | None:
+    """The column that the submitter names."""
     if not given:
         return None
-    for matches in (
-        [column for column in columns if column.heading == given],
-        [column for column in columns if column.name in (plain_name(given), f"column_{given}")],
-    ):
-        if len(matches) == 1:
-            return matches[0]
-    raise Rejected(Problem(f"The file has no column {quoted(given)}. Its columns are {listed(columns)}."))
-
-
-def choose_column(spare: Sequence[Column], fitting: Sequence[Column], truths: Sequence[Column]) -> Column:
-    """The answers, among the columns that name no trial. `fitting` are those that hold the right kind."""
-    others = [column for column in fitting if column not in truths]
-    # A column that is named like the answers but holds something else is an error to show, not to pass over.
-    for candidates in (
-        [column for column in others if column.is_answer],
-        [column for column in spare if column.is_answer and column not in fitting][:1],
-        others,
-        fitting,
-        spare[-1:],
-    ):
-        if any(not column.cells.equals(candidates[0].cells) for column in candidates[1:]):
-            message = f"The answers may be in any of the columns {listed(candidates)}."
-            raise Rejected(Problem(f"{message} Name one with the column option, or remove the others."))
-        if candidates:
-            return candidates[0]
-    raise Rejected(Problem("The file has no column of answers. Add one beside the ids."))
-
-
-def labels_beside(answers: Column, truths: Sequence[Column]) -> list[Column]:
-    """The columns of truth about the same thing as the answers: `gt_beauty`, but not `gt_gender`."""
-    known = TRUTH_WORDS | ANSWER_WORDS | FILLER_WORDS | answers.words
-    return [column for column in truths if column is not answers and column.words <= known]
+    if (place := table.find(given)) is None:
+        raise Rejected(Problem(f"The file has no column {quoted(given)}. Its columns are {listed(columns)}."))
+    return columns[place]

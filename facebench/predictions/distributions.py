@@ -5,10 +5,13 @@ import polars as pl
 
 from facebench.datasets.truth import Trials, Truth
 from facebench.predictions.alignment import align
+from facebench.predictions.blocks import choose_block, find_blocks
+from facebench.predictions.choice import equals_labels
 from facebench.predictions.format import Options, PredictionFormat, Predictions
 from facebench.predictions.names import Names
 from facebench.predictions.plausibility import check_correlation
-from facebench.predictions.scores import are_in_order, columns_by_heading, read_numbers
+from facebench.predictions.scores import read_numbers
+from facebench.tables.cells import to_numbers
 from facebench.tables.problems import Problem, Rejected, counted, listed
 from facebench.tables.table import Table
 
@@ -29,19 +32,28 @@ def sample(trials: Trials) -> pl.DataFrame:
     return trials.table.select("id", *map(pl.Series, trials.brief.classes, shares.round(6).T))
 
 
-def read(table: Table, trials: Trials, options: Options) -> Predictions:
+def read(table: Table, trials: Trials, options: Options, truth: Truth | None) -> Predictions:
     rows = align(table, trials, options)
     bins = trials.brief.classes
-    numeric = [column for column in rows.spare if column.is_numeric and not column.is_truth]
-    columns = [column for column in columns_by_heading(numeric, Names(pl.Series(bins))) if column]
-    if len(columns) < len(bins):
-        if len(numeric) != len(bins) or not are_in_order(numeric):
-            found = listed(numeric) or "none"
-            message = (
-                f"The file needs a column of numbers for each rating, headed {listed(bins)}. It has {found}."
-            )
-            raise Rejected(Problem(message))
-        columns = numeric
+    blocks = find_blocks(rows.spare, Names(pl.Series(bins)))
+    if not blocks:
+        found = listed([column for column in rows.spare if column.is_numeric]) or "none"
+        message = (
+            f"The file needs a column of numbers for each rating, headed {listed(bins)}. It has {found}."
+        )
+        raise Rejected(Problem(message))
+    shown = [
+        block
+        for block in blocks
+        if truth
+        and len(blocks) > 1
+        and equals_labels(
+            rows.arrange(np.column_stack([to_numbers(column.cells) for column in block.columns])),
+            truth.table["label"].to_numpy(),
+            ROUNDING,
+        )
+    ]
+    columns = choose_block(blocks, rows.given, shown=shown).columns
     shares = np.column_stack([read_numbers(rows.table, column) for column in columns])
     sums = shares.sum(axis=1)
     wrong = np.flatnonzero((shares < 0).any(axis=1) | (np.abs(sums - 1) > min(ROUNDING * len(bins), 0.1)))
@@ -57,12 +69,17 @@ def read(table: Table, trials: Trials, options: Options) -> Predictions:
     notes = rows.notes(columns)
     if np.abs(sums - 1).max() > 1e-4:
         notes += ("Divided each row by its sum, which rounding had moved off 1.",)
-    return Predictions(rows.arrange(shares / sums[:, None]), notes, rows.keys.by_position)
+    return Predictions(
+        rows.arrange(shares / sums[:, None]), notes, rows.keys.by_position, read_as=rows.read_as(None)
+    )
 
 
-def vet(predictions: Predictions, truth: Truth) -> None:
+def vet(predictions: Predictions, truth: Truth) -> tuple[str, ...]:
     ratings = np.arange(len(truth.brief.classes))
-    check_correlation(predictions, predictions.values @ ratings, truth.table["label"].to_numpy() @ ratings)
+    check_correlation(
+        predictions, truth, predictions.values @ ratings, truth.table["label"].to_numpy() @ ratings
+    )
+    return ()
 
 
 DISTRIBUTIONS = PredictionFormat(

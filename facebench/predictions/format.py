@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy.typing as npt
 import polars as pl
 
 from facebench.datasets.truth import Trials, Truth
+from facebench.predictions.read_as import Polarity as Polarity
+from facebench.predictions.read_as import ReadAs
 from facebench.tables.problems import Problem, Rejected, quoted
 from facebench.tables.table import Table
 
@@ -18,7 +20,6 @@ from facebench.tables.table import Table
 #   distribution    float64 (n, bins), each row summing to 1
 #   identification  float64 (n, subjects) similarities in the order of `brief.classes`; -inf for FAIL
 Answers = npt.NDArray[Any]
-Polarity = Literal["similarity", "distance"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Options:
 
     column: str | None = None
     polarity: Polarity | None = None
+    # Rows or columns that name nothing follow the protocol's own order.
+    in_order: bool = False
 
     def __post_init__(self) -> None:
         if self.polarity not in (None, *get_args(Polarity)):
@@ -45,8 +48,7 @@ class Predictions:
     # What the file's own columns of ground truth say, by heading and in the order of the trials.
     # NaN where they say nothing.
     labels: Mapping[str, Answers] = field(default_factory=dict)
-    # How scores were read, where the submitter or the column's name said so.
-    polarity: Polarity | None = None
+    read_as: ReadAs | None = None
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,10 @@ class PredictionFormat:
     describe: Callable[[Trials], str]
     # A valid file of seeded random answers.
     sample: Callable[[Trials], pl.DataFrame]
-    # Sees no label, so whether it rejects a file tells nothing about the truth.
-    read: Callable[[Table, Trials, Options], Predictions]
-    # Rejects answers that the labels show to be a mistake. Only for open protocols.
-    vet: Callable[[Predictions, Truth], None]
+    # Is given the truth only on an open protocol, so a rejection tells nothing about a sealed one's.
+    read: Callable[[Table, Trials, Options, Truth | None], Predictions]
+    # Rejects answers that the labels show to be a mistake, and notes what they make suspicious.
+    # Only for open protocols.
+    vet: Callable[[Predictions, Truth], tuple[str, ...]]
+    # What `vet` looks at beside the order, to follow "whether".
+    vetted: tuple[str, ...] = ()

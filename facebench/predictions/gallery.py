@@ -8,22 +8,18 @@ import polars as pl
 
 from facebench.datasets.truth import Brief, Trials, Truth
 from facebench.predictions.alignment import align, ignored_notes, repeated_rows, spare_columns, unknown_rows
+from facebench.predictions.blocks import choose_block, find_blocks, unheaded
+from facebench.predictions.choice import Truths, choose_column, headed
 from facebench.predictions.classes import class_places
-from facebench.predictions.columns import Column, choose_column, columns_of, given_column
+from facebench.predictions.columns import Column, columns_of, given_column
 from facebench.predictions.format import Answers, Options, PredictionFormat, Predictions
 from facebench.predictions.keys import Mismatch, find_keys
 from facebench.predictions.lookup import Places
 from facebench.predictions.names import Names
-from facebench.predictions.plausibility import check_direction
-from facebench.predictions.scores import (
-    FAIL_REMEDY,
-    are_in_order,
-    as_similarities,
-    columns_by_heading,
-    polarity_notes,
-    read_numbers,
-    stated_polarity,
-)
+from facebench.predictions.plausibility import BACKWARDS, check_direction
+from facebench.predictions.polarity import HEADINGS, as_similarities, stated_polarity
+from facebench.predictions.read_as import ReadAs
+from facebench.predictions.scores import FAIL_REMEDY, read_numbers, read_scores, require_spread
 from facebench.tables.problems import Problem, Rejected, counted, listed
 from facebench.tables.table import Table
 
@@ -73,41 +69,38 @@ def sample(trials: Trials) -> pl.DataFrame:
     )
 
 
-def read(table: Table, trials: Trials, options: Options) -> Predictions:
+def read(table: Table, trials: Trials, options: Options, truth: Truth | None) -> Predictions:
     kinds = _kinds_of_entries(trials.brief)
-    if table.frame.height > trials.table.height:
-        columns = columns_of(table)
-        if found := _entry_column(columns, kinds):
-            return _read_long(table, columns, *found, trials, options)
-    return _read_matrix(table, kinds, trials, options)
+    columns = columns_of(table) if table.frame.height > trials.table.height else []
+    if found := _entry_column(columns, kinds):
+        predictions = _read_long(table, columns, *found, trials, options)
+    else:
+        predictions = _read_matrix(table, kinds, trials, options)
+    if trials.sealed:
+        require_spread(predictions.values)
+    return predictions
 
 
 def _read_matrix(table: Table, kinds: Sequence[Entries], trials: Trials, options: Options) -> Predictions:
     rows = align(table, trials, options, remedy=FAIL_REMEDY)
-    numeric = [column for column in rows.spare if column.is_numeric and not column.is_truth]
+    blocks = {entries: found for entries in kinds if (found := find_blocks(rows.spare, entries.names))}
+    if not blocks:
+        lacking = [(unheaded(rows.spare, entries.names), len(entries.subjects)) for entries in kinds]
+        missing, _ = min(lacking, key=lambda each: len(each[0]) - each[1])
+        remedy = "Head a column with each gallery subject, or with each gallery image."
+        raise Rejected(Problem(f"No column for {listed(missing)}. {remedy}"))
     # Images come first, since a subject's name can stand within theirs.
-    headed = {entries: columns_by_heading(rows.spare, entries.names) for entries in reversed(kinds)}
-    entries = max(headed, key=lambda kind: (all(headed[kind]), sum(map(bool, headed[kind]))))
-    columns = [column for column in headed[entries] if column]
-    is_by_order = not all(headed[entries])
-    if is_by_order:
-        fitting = [kind for kind in kinds if len(kind.subjects) == len(numeric)]
-        if not fitting or not are_in_order(numeric):
-            entries = entries if columns else kinds[0]
-            missing = [
-                name for name, column in zip(entries.names.known, headed[entries], strict=True) if not column
-            ]
-            remedy = "Head a column with each gallery subject, or with each gallery image."
-            raise Rejected(Problem(f"No column for {listed(missing)}. {remedy}"))
-        entries, columns = fitting[0], numeric
-    # An image's name says nothing of polarity, even with `angle` in its path.
-    polarity = stated_polarity(columns if is_by_order or entries is kinds[0] else [], trials, options)
-    scores = np.stack([read_numbers(rows.table, column, may_fail=True) for column in columns]).T
-    notes = rows.notes(columns) + polarity_notes(polarity, options)
-    if is_by_order:
+    named = [entries for entries, found in blocks.items() if not found[0].by_order]
+    entries = named[-1] if named else next(iter(blocks))
+    block = choose_block(blocks[entries], rows.given)
+    polarity = stated_polarity(block.affix.strip("_ ").removesuffix("-"), trials, options)
+    scores = np.stack([read_numbers(table, column, may_fail=True) for column in block.columns]).T
+    notes = rows.notes(block.columns)
+    if block.by_order:
         notes += ("The columns name no subject or image, so they were taken to follow the gallery's order.",)
     values = rows.arrange(entries.best(as_similarities(scores, polarity)))
-    return Predictions(values, notes, rows.keys.by_position or is_by_order, polarity=polarity)
+    by_position = rows.keys.by_position or block.by_order
+    return Predictions(values, notes, by_position, read_as=rows.read_as(None, polarity))
 
 
 def _entry_column(columns: Sequence[Column], kinds: Sequence[Entries]) -> tuple[Column, Entries] | None:
@@ -133,9 +126,9 @@ def _read_long(
     trials: Trials,
     options: Options,
 ) -> Predictions:
-    given = given_column(columns, options.column)
+    given = given_column(table, columns, options.column)
     others = [column for column in columns if column not in (against, given)]
-    keys = find_keys(table, others, trials)
+    keys = find_keys(table, others, trials, in_order=False)
     if keys.trials is None or keys.by_position:
         raise Mismatch(
             Problem("Long rows need a column `id` that names each row's probe as trials.csv does.")
@@ -160,22 +153,30 @@ def _read_long(
         raise Mismatch(Problem(f"No row for {counted(len(missing), 'comparison')}: {first}. {FAIL_REMEDY}"))
 
     spare = spare_columns(others, keys, trials)
-    numeric = [column for column in spare if column.is_numeric]
-    column = given or choose_column(spare, numeric, [column for column in numeric if column.is_truth])
-    polarity = stated_polarity([column], trials, options)
+    fitting = [column for column in spare if column.could_be_scores]
+    truths = Truths([column for column in spare if column.is_truth], None)
+    column = given or choose_column(spare, asked=headed(spare, *HEADINGS), fitting=fitting, truths=truths)
+    polarity = stated_polarity(column.heading, trials, options)
     scores = np.empty(len(cells))
-    scores[cells] = read_numbers(table, column, may_fail=True)
-    notes = table.notes + ignored_notes(spare, [column]) + polarity_notes(polarity, options)
+    scores[cells] = read_scores(table, column, polarity)
     return Predictions(
-        entries.best(as_similarities(scores.reshape(-1, width), polarity)), notes, polarity=polarity
+        entries.best(as_similarities(scores.reshape(-1, width), polarity)),
+        table.notes + ignored_notes(spare, [column]),
+        read_as=ReadAs(column.key, keys.matched_by, polarity),
     )
 
 
-def vet(predictions: Predictions, truth: Truth) -> None:
-    is_true = class_places(truth)[:, None] == np.arange(len(truth.brief.classes))
-    check_direction(predictions, predictions.values[is_true], predictions.values[~is_true])
+def vet(predictions: Predictions, truth: Truth) -> tuple[str, ...]:
+    check_direction(predictions, truth, class_places(truth)[:, None] == np.arange(len(truth.brief.classes)))
+    return ()
 
 
 GALLERY_SCORES = PredictionFormat(
-    heading=None, has_polarity=True, describe=describe, sample=sample, read=read, vet=vet
+    heading=None,
+    has_polarity=True,
+    describe=describe,
+    sample=sample,
+    read=read,
+    vet=vet,
+    vetted=(BACKWARDS,),
 )

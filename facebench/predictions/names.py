@@ -12,6 +12,8 @@ from facebench.tables.cells import to_integers
 EXTENSION = r"(?i)(\.(jpe?g|png|bmp|p[gpb]m|tiff?|webp|gif|jp2|heic|npy|pth?|pts|mat|txt))+$"
 # What Python prints around a string that is bytes, or alone in a batch.
 WRAPPED = r"""^[\[(]?b?['"](.*)['"],?[\])]?$"""
+# The parts of a dataset, which often hold different images under the same names.
+PARTS = pl.Series(["train", "training", "val", "valid", "validation", "dev", "test", "testing"])
 # A longer list takes its names only as they are issued, so that a wrong file is refused quickly.
 MOST_RESPELLED = 2_000_000
 
@@ -25,7 +27,9 @@ class Names:
 
     @cached_property
     def are_numerals(self) -> bool:
-        return not to_integers(self.known.head(100)).has_nulls()
+        """Whether the names are numbers, perhaps in a folder and with an extension."""
+        stems = self.known.head(100).cast(pl.String).str.replace(EXTENSION, "").str.replace(r".*[\\/]", "")
+        return not to_integers(stems).has_nulls()
 
     def find(self, cells: pl.Series) -> Places:
         if self.known.dtype == pl.Int64:
@@ -71,6 +75,7 @@ class Names:
         if text.str.contains(r"^[-+0-9]|[(\[]").any():
             text = to_integers(names).cast(pl.String).fill_null(text)
         text = text.str.replace(WRAPPED, "$1").str.to_lowercase().str.replace(EXTENSION, "")
+        text = text.str.replace(r"(^|[\\/])0+([0-9]+)$", "${1}${2}")
         text = "/" + text.str.replace_all(r"[\\/]+", "/").str.strip_prefix("/")
         if self.aliases:
             others, ours = ([f"/{name.lower()}" for name in side] for side in zip(*self.aliases, strict=True))
@@ -83,7 +88,10 @@ class _Endings:
 
     def __init__(self, parts: pl.Series, depth: int) -> None:
         self.depth = depth
-        self.folders = self._folder(parts).drop_nulls().unique().implode()
+        folders = self._folder(parts).drop_nulls().unique()
+        self.folders = (
+            pl.concat([folders, PARTS]) if folders.is_in(PARTS.implode()).any() else folders
+        ).implode()
         endings = self._ending(parts)
         unique = endings.is_unique()
         # With ABSENT last, an ending that is not found stays ABSENT.

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from facebench.predictions.read_as import ReadAs
+
 Json = dict[str, Any]
 # A small table behind a plot, by column: a thinned curve, a histogram, a confusion matrix.
 Series = Mapping[str, list[Any]]
@@ -75,6 +77,8 @@ class Result:
     folds: tuple[Fold, ...] = ()
     slices: tuple[Slice, ...] = ()
     series: Mapping[str, Series] = field(default_factory=dict)
+    # None for another team's result, and for one that was stored before results said so.
+    read_as: ReadAs | None = None
 
     def __getitem__(self, metric: str) -> MetricValue:
         if metric not in self.metrics:
@@ -95,6 +99,7 @@ class Result:
         return {each.name: getattr(self, each.name) for each in dataclasses.fields(Result)} | {
             "metrics": values_to_json(self.metrics),
             "notes": list(self.notes),
+            "read_as": self.read_as and dataclasses.asdict(self.read_as),
             "folds": [vars(fold) | {"metrics": values_to_json(fold.metrics)} for fold in self.folds],
             "slices": [vars(part) | {"metrics": values_to_json(part.metrics)} for part in self.slices],
         }
@@ -106,6 +111,7 @@ class Result:
 
         nested: Json = {
             "notes": tuple(fields["notes"]),
+            "read_as": ReadAs(**fields["read_as"]) if fields.get("read_as") else None,
             "folds": tuple(Fold(**parsed(fold)) for fold in fields["folds"]),
             "slices": tuple(Slice(**parsed(part)) for part in fields["slices"]),
         }

@@ -16,7 +16,7 @@ import polars as pl
 from facebench.tables import matlab
 from facebench.tables.cells import flattened, trimmed
 from facebench.tables.limits import Limits
-from facebench.tables.problems import Problem, Rejected, listed, quoted
+from facebench.tables.problems import Problem, Rejected, listed, looks_like_features, quoted
 from facebench.tables.table import Table
 
 Array = npt.NDArray[Any]
@@ -53,6 +53,9 @@ def read_mat(data: bytes, limits: Limits) -> Table:
     converted = subprocess.run(command, input=data, capture_output=True, check=False)
     if converted.returncode == matlab.TOO_LARGE:
         limits.check_unpacked(limits.unpacked_bytes + 1)
+    if converted.returncode == matlab.OPAQUE:
+        cause = "The file holds a MATLAB string array, table or other object, which only MATLAB can read."
+        raise Rejected(Problem(f"{cause} Save text as `cellstr(ids)`, and a table with `writetable`."))
     converted.check_returncode()
     limits.check_unpacked(len(converted.stdout))
     with np.load(io.BytesIO(converted.stdout), allow_pickle=False) as arrays:
@@ -73,6 +76,9 @@ def from_arrays(arrays: Mapping[str, Array], limits: Limits) -> Table:
 def array_columns(arrays: Mapping[str, Array], limits: Limits) -> list[tuple[str, pl.Series]]:
     """Each column with its heading. A matrix gives a column for each of its own."""
     matrices = _matrices(arrays, limits)
+    for matrix in matrices.values():
+        if matrix.shape[1] > limits.columns and matrix.dtype.kind in "iuf":
+            raise Rejected(Problem(looks_like_features(matrix.shape[1])))
     limits.check_shape(max(map(len, matrices.values())), sum(each.shape[1] for each in matrices.values()))
     return [
         ("" if re.fullmatch(r"arr_\d+", name) else name, _series(column))

@@ -16,6 +16,8 @@ WRAPPING = rf"^{OPENING}+|[\])', ]+$"
 def to_numbers(cells: pl.Series) -> pl.Series:
     """Float64, with null for a cell that is empty or no number. `nan` and `inf` stay what they are."""
     numbers = cells.cast(pl.Float64, strict=False)
+    if cells.dtype == pl.String and may_mark_thousands(cells):
+        return numbers.set(cells.str.contains(".", literal=True).fill_null(False), None)
     if numbers.null_count() == cells.null_count():
         return numbers
     rest = (numbers.is_null() & cells.is_not_null()).arg_true()
@@ -69,6 +71,14 @@ def flattened(heading: str, column: pl.Series, limits: Limits) -> Iterator[tuple
             yield from flattened(heading, lists.get(place, null_on_oob=True), limits)
     else:
         yield heading, column
+
+
+def may_mark_thousands(cells: pl.Series) -> bool:
+    """Whether every point stands as in `1.081` beside `987`, where it may as well mark thousands."""
+    if not any(cell and len(cell) == 3 and cell.isdigit() for cell in cells.head(50).to_list()):
+        return False
+    dotted = cells.filter(cells.str.contains(".", literal=True))
+    return not dotted.is_empty() and dotted.str.contains(r"^-?[1-9]\d{0,2}(\.\d{3})+$").all()
 
 
 def _has_decimal_commas(cells: pl.Series, bare: pl.Series) -> bool:

@@ -11,17 +11,19 @@ from typing import IO, Any
 import numpy as np
 import polars as pl
 
-from facebench.tables.cells import trimmed
-from facebench.tables.grid import Row, length, tidied
-from facebench.tables.layout import SPACES, Layout, find_layout, split_rows
+from facebench.tables.cells import may_mark_thousands, trimmed
+from facebench.tables.grid import Row, is_number, length, tidied
+from facebench.tables.layout import COMMENT, SPACES, Layout, find_layout, split_rows
 from facebench.tables.limits import MB, Limits, megabytes
-from facebench.tables.problems import Problem, Rejected
+from facebench.tables.problems import Problem, Rejected, counted, listed
 from facebench.tables.table import Span, Table
 from facebench.tables.text import NOT_TEXT, decode
 
 FIRST_BLOCK = MB
 BLOCK = 8 * MB
 LAYOUT_LINES = 2000
+# A lone line of so many numbers is a column that was written across.
+SHORTEST_LIST = 10
 Schema = dict[str, type[pl.DataType]]
 
 
@@ -32,15 +34,22 @@ def read_delimited(stream: IO[bytes], encoding: str, limits: Limits, *, numbers:
     layout = find_layout(head.decode(errors="replace").split("\n", LAYOUT_LINES)[:LAYOUT_LINES])
     if layout is None:
         return Table.of(pl.DataFrame(), ())
+    first, *others = layout.sample
+    if not (others or layout.headings) and len(first) >= SHORTEST_LIST and is_number(first[0]):
+        if next(blocks, None) is None:
+            return Table.of_columns([("", pl.Series(first[: length(first)]).replace("", None))])
+        raise Rejected(Problem("The first line is a long list, and more follows. Write one row to a line."))
     limits.check_shape(0, layout.width)
     text: Schema = {str(place): pl.String for place in range(layout.width)}
     schemas = [*_numeric_schemas(layout), text] if numbers else [text]
 
     frames, spans, line = [], [], layout.first_line
+    skipped = _rows_among_comments(b"\n".join(head.split(b"\n", line - 1)[:-1]), layout)
     for block, frame in _with_clean_rows(head.split(b"\n", line - 1)[-1], blocks, layout, schemas):
         if frame is None:
             limits.check_shape(line + block.count(b"\n"), layout.width)
             frame, span = _read_untidy(block, layout, line, limits)
+            skipped += _rows_among_comments(block, layout)
             frame = _cast_if_possible(frame, schemas[0])
             line += block.count(b"\n")
         else:
@@ -51,7 +60,20 @@ def read_delimited(stream: IO[bytes], encoding: str, limits: Limits, *, numbers:
         spans.append(span)
     frame = pl.concat(frames, how="diagonal_relaxed")
     headings = layout.headings + ("",) * (frame.width - len(layout.headings))
-    return tidied(Table.of(frame, headings, *spans), limits, titles=layout.titles)
+    table = tidied(Table.of(frame, headings, *spans), limits, titles=layout.titles)
+    if skipped:
+        cause = f"Ignored {counted(len(skipped), 'row')} with # in front: {listed(skipped)}."
+        return table.noting(f"{cause} Put quotes around a name that begins with #.")
+    return table
+
+
+def _rows_among_comments(block: bytes, layout: Layout) -> list[str]:
+    """The comments that have the shape of a row, as `#tag.jpg,3.2` has."""
+    comments = COMMENT.finditer(block.decode(errors="replace")) if b"#" in block else ()
+    lines = [comment[0].strip() for comment in comments]
+    separator = None if layout.separator == SPACES else layout.separator
+    rows = {line: line[1:].split(separator) for line in lines if re.match(r"#\w", line)}
+    return [line for line, row in rows.items() if len(row) == layout.width and tuple(row) != layout.headings]
 
 
 def _blocks(stream: IO[bytes], encoding: str, limits: Limits) -> Iterator[bytes]:
@@ -104,6 +126,9 @@ def _numeric_schemas(layout: Layout) -> tuple[Schema, Schema]:
     """With every column of numbers typed, and with only those of whole numbers."""
 
     def dtype(cells: Sequence[str]) -> type[pl.DataType]:
+        is_padded = any(re.fullmatch(r"0\d+", cell) for cell in cells)
+        if is_padded or may_mark_thousands(pl.Series(cells, dtype=pl.String)):
+            return pl.String
         if all(re.fullmatch(r"-?\d{1,18}", cell) for cell in cells):
             return pl.Int64
         return (

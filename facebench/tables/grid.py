@@ -23,7 +23,7 @@ HEADING = re.compile(
     r"((trial|pair|image|img|file|probe|photo|subject|template)_?)?(id|name|path)s?(_?[ab12])?"
     r"|(trial|pair|image|img|file|probe|photo|template)s?(_?[ab])?"
     r"|(pred(icted)?_)?(label|score|class|category|rating)s?|pred(iction)?s?|similarit(y|ies)|distances?"
-    r"|index|fold|rater|subject|user_?name"
+    r"|y_?(true|pred)|index|fold|rater|subject|user_?name"
 )
 SUMMARY = re.compile(r"((grand )?totals?|mean|average|avg|median|std|overall|summary):?")
 # These may as well be somebody's name, so they count only below one of the above.
@@ -54,7 +54,11 @@ def find_start(rows: Sequence[Row]) -> tuple[int | None, int]:
     body = rows[max(min(len(rows) // 2, TITLE_ROWS), len(rows) - 20) :]
     width = Counter(map(length, body)).most_common(1)[0][0]
     filled = Counter(sum(map(bool, row)) for row in body).most_common(1)[0][0]
-    tops = [place for place, row in enumerate(rows[:TITLE_ROWS]) if sum(map(bool, row)) >= min(filled, 2)]
+    tops = [
+        place
+        for place, row in enumerate(rows[:TITLE_ROWS])
+        if sum(map(bool, row)) >= min(filled, 2) or (len(row) == width and "id" in row)
+    ]
     named = max(tops, key=lambda place: sum(map(is_heading, rows[place][:20])), default=0)
     if any(map(is_heading, rows[named][:20])) and length(rows[named]) >= width - 2:
         # Words of a title that is split at its spaces can look like headings.
@@ -89,7 +93,7 @@ def _is_numbered_header(row: Row, body: Sequence[Row]) -> bool:
 
 
 def without_surplus_header(table: Table, rows: int) -> Table:
-    """Drops a first line that `find_start` took for data, where the table should have `rows` rows.
+    """Heads the table with a first line that `find_start` took for data, where it should have `rows` rows.
 
     Only that count tells pandas' header `0` from a score, or unknown headings from an id and a class.
     """
@@ -101,8 +105,7 @@ def without_surplus_header(table: Table, rows: int) -> Table:
     is_lone_word = number is None and last.eq_missing(last.head(1)).sum() == 1
     if not is_lone_word and (number != 0 or frame.width > 1):
         return table
-    first = pl.int_range(frame.height, eager=True) == 0
-    return table.without(first).noting("Took the first line for a header.")
+    return table.with_first_row_as_header()
 
 
 def tidied(table: Table, limits: Limits, *, titles: int) -> Table:

@@ -14,24 +14,35 @@ import numpy as np
 import numpy.typing as npt
 
 TOO_LARGE = 3
+# A string, table or categorical array, which MATLAB stores in a form that only it can read.
+OPAQUE = 4
 
 
 def main() -> None:
     from scipy.io import loadmat, whosmat
 
     source, target = io.BytesIO(sys.stdin.buffer.read()), io.BytesIO()
-    if sum(8 * math.prod(shape) for _, shape, _ in whosmat(source)) > int(sys.argv[1]):
+    try:
+        variables = whosmat(source)
+    except TypeError:
+        # scipy fails on the shape that an opaque variable lacks. In a damaged file it fails alike.
+        if b"MCOS" in source.getvalue() or int.from_bytes(source.getvalue()[116:124].strip(b" ")):
+            sys.exit(OPAQUE)
+        raise
+    if sum(8 * math.prod(shape) for _, shape, _ in variables) > int(sys.argv[1]):
         sys.exit(TOO_LARGE)
     # As a member's name, `file` would clash with savez's own argument.
     arrays: dict[str, Any] = {
         f"/{name}": array for name, array in _arrays(loadmat(source, simplify_cells=True))
     }
-    np.savez(target, allow_pickle=False, **arrays)
+    np.savez(target, **arrays)
     sys.stdout.buffer.write(target.getvalue())
 
 
 def _arrays(variables: Mapping[str, Any]) -> Iterator[tuple[str, npt.NDArray[Any]]]:
     for name, value in variables.items():
+        if type(value).__name__ == "MatlabOpaque":
+            sys.exit(OPAQUE)
         if isinstance(value, dict):
             yield from _arrays(value)
         elif isinstance(value, list) and value and isinstance(value[0], dict):

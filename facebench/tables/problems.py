@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, Self
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,46 @@ class Rejected(ValueError):
         return "\n".join(map(str, self.problems))
 
 
+@dataclass(frozen=True)
+class Question:
+    """What only the user can say about a file, and the file's first rows to say it by."""
+
+    option: Literal["column", "polarity", "in_order", "headings"]
+    # The values that the option may be given. For `headings`, each is NAME=COLUMN.
+    choices: tuple[str, ...]
+    # Each column as an option names it: by its heading, or by its number from 1.
+    columns: tuple[str, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        rows = tuple(map(tuple, fields["rows"]))
+        return cls(fields["option"], tuple(fields["choices"]), tuple(fields["columns"]), rows)
+
+
+class Unclear(Rejected):
+    """The file can be read in several ways, and one option settles which."""
+
+    def __init__(self, *problems: Problem, question: Question) -> None:
+        super().__init__(*problems)
+        self.question = question
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), question=self.question), self.problems
+
+    def __str__(self) -> str:
+        """With the argument to add in Python. The command line and the pages word their own."""
+        option = self.question.option
+
+        def value(choice: str) -> object:
+            if option == "headings":
+                return dict([choice.split("=", 1)])
+            return True if option == "in_order" else choice
+
+        arguments = (f"{option}={value(choice)!r}" for choice in self.question.choices[:5])
+        return f"{super().__str__()}\nPass {' or '.join(arguments)}."
+
+
 def shortened(text: object) -> str:
     """A user's text for a message: short, on one line, with its telling end kept."""
     whole = str(text)
@@ -51,3 +93,11 @@ def listed(texts: Sequence[object], *, total: int | None = None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def looks_like_features(width: int) -> str:
+    return (
+        f"These rows of {width:,} numbers look like features. One answer is needed for each trial, such as "
+        "one score for each pair. If they are embeddings, send them as such (--embeddings, or "
+        "`score_embeddings` in Python)."
+    )

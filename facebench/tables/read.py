@@ -62,7 +62,7 @@ def read_table(
         try:
             table = _read(stream, _Request(limits, sheets, numbers))
         except BaseException as error:
-            if not _is_damage(error):
+            if not is_damage(error):
                 raise
             message = "The file is damaged or cut short. Save it again, or as CSV."
             raise Rejected(Problem(message, file=shortened(name))) from error
@@ -70,7 +70,7 @@ def read_table(
     return table
 
 
-def _is_damage(error: BaseException) -> bool:
+def is_damage(error: BaseException) -> bool:
     """Whether the error is the file's fault. Libraries raise all sorts for a damaged file."""
     if isinstance(error, OSError):
         # A bad offset in a file gives EINVAL; any other number is the machine's trouble.
@@ -201,4 +201,7 @@ def _read_members(archive: ZipFile, members: list[ZipInfo], request: _Request) -
             file = shortened(member.filename)
             raise Rejected(*(replace(problem, file=file) for problem in rejection.problems)) from None
         request.limits.check_shape(sum(part.frame.height for part in parts.values()), part.frame.width)
-    return joined(parts)
+    table = joined(parts)
+    files = tuple(dict.fromkeys(span.file or "" for span in table.spans))
+    is_numbered = len({re.sub(r"\d+", "", name) for name in parts if shortened(name) in files}) == 1
+    return table if is_numbered else replace(table, unordered=files)

@@ -1,6 +1,7 @@
 """A file's rows, and where each stands in the file."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,7 +10,11 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from facebench.tables.problems import Problem, Rejected, listed, quoted, shortened
+from facebench.tables.problems import Problem, Question, Rejected, listed, quoted, shortened
+
+# So much of a table is shown with a question about it.
+SHOWN_ROWS = 5
+SHOWN_COLUMNS = 40
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Table:
     spans: tuple[Span, ...]
     # What was repaired or ignored.
     notes: tuple[str, ...] = ()
+    # The files of an archive that this joins, where their names do not number them.
+    unordered: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, frame: pl.DataFrame, headings: Sequence[str], *spans: Span) -> Self:
@@ -52,6 +59,42 @@ class Table:
 
     def heading(self, column: str) -> str:
         return self.headings[self.frame.get_column_index(column)]
+
+    def keys(self) -> list[str]:
+        """What names each column and no other: its heading, else its number from 1."""
+        counts = Counter(self.headings)
+        return [
+            heading
+            if counts[heading] == 1 and 0 < len(heading) <= 100 and heading.isprintable()
+            else str(place)
+            for place, heading in enumerate(self.headings, 1)
+        ]
+
+    def find(self, key: str) -> int | None:
+        """The place of the one column that a user means by this heading, in any spelling, or number."""
+        plain = [plain_name(heading) or None for heading in self.headings]
+        numbers = [str(place) for place in range(1, self.frame.width + 1)]
+        for names, name in (
+            (self.keys(), key),
+            (plain, plain_name(key)),
+            (numbers, key.removeprefix("column_")),
+        ):
+            if names.count(name) == 1:
+                return names.index(name)
+        return None
+
+    def shown_with(self, question: Question) -> Question:
+        rows = self.frame[:SHOWN_ROWS, :SHOWN_COLUMNS].rows()
+        cells = tuple(tuple("" if cell is None else shortened(cell) for cell in row) for row in rows)
+        return replace(question, columns=tuple(self.keys()[:SHOWN_COLUMNS]), rows=cells)
+
+    def with_first_row_as_header(self) -> Self:
+        headings = ["" if cell is None else str(cell) for cell in self.frame.row(0)]
+        body = self.without(pl.int_range(self.frame.height, eager=True) == 0)
+        headed = self.of(body.frame, headings)
+        return replace(body, frame=headed.frame, headings=headed.headings).noting(
+            "Took the first line for a header."
+        )
 
     def problem(self, row: int, message: str) -> Problem:
         """The message, placed at the line that this row of the frame came from."""

@@ -8,20 +8,18 @@ import numpy as np
 import polars as pl
 
 from facebench.datasets.cells import reject_cells, require_columns
-from facebench.datasets.columns import naturally, slice_column
+from facebench.datasets.columns import naturally, pair_ids, slice_column
 from facebench.datasets.registry import TABLE_TASKS
 from facebench.datasets.sources import Source, only_one
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from facebench.datasets.table import values
+from facebench.datasets.table.headings import NAMES, SUBJECTS, with_our_headings
 from facebench.datasets.truth import SLICE_PREFIX, Brief, Truth
 from facebench.scoring.registry import TASKS
 from facebench.scoring.task import TableImport, Task
-from facebench.tables.problems import Problem, Rejected, listed
-from facebench.tables.table import Table, plain_name
+from facebench.tables.problems import Problem, Rejected, counted
+from facebench.tables.table import Table
 
-NAMES = ("id", "image", "image_a", "image_b")
-SUBJECTS = ("subject", "subject_a", "subject_b")
-COLUMNS = (*NAMES, *SUBJECTS, "label", "fold", "role", "split")
 TABLE_FILE = r".*\.(csv|tsv|txt|xlsx|parquet|jsonl?)(\.gz)?"
 # A number, or a range of numbers such as 3-4 or 10+.
 QUANTITY = r"-?[\d.]+(\s*[-\N{EN DASH}]\s*[\d.]+|\+)?"
@@ -32,9 +30,10 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
     task, table_import = _task(options)
     source = only_one(sources, TABLE_FILE, "a table (CSV, xlsx, Parquet or JSON)")
     table = source.table()
-    notes = list(table.notes)
+    notes: list[str] = []
     with source.blamed():
-        _check_header(table, notes)
+        table = _without_ignored(with_our_headings(table, options.headings, notes), notes)
+        _check_sides(table)
         rows = _rows(table, task, table_import.read_labels(table, options.scale))
         truth, materials = _truth(rows, task, options.scale, notes)
     protocol = ProtocolSpec("main", "Main", table_import.description, truth, materials=materials)
@@ -53,19 +52,23 @@ def _task(options: ImportOptions) -> tuple[Task, TableImport]:
     return task, task.table_import
 
 
-def _check_header(table: Table, notes: list[str]) -> None:
-    require_columns(table, ["id", "label"])
-    headings = [plain_name(heading) for heading in table.headings]
-    used = [name for name in headings if name in COLUMNS or name.startswith(SLICE_PREFIX)]
-    if twice := [name for name in used if used.count(name) > 1]:
-        raise Rejected(Problem(f"Two columns are named `{twice[0]}`. Remove or rename one."))
+def _without_ignored(table: Table, notes: list[str]) -> Table:
+    """Kaggle's `Usage` marks the rows that are not scored."""
+    if "split" not in table.frame:
+        return table
+    ignored = table.frame["split"].cast(pl.String).str.to_lowercase().eq_missing("ignored")
+    if not ignored.any():
+        return table
+    notes.append(f"Left out {counted(int(ignored.sum()), 'row')} marked `Ignored`.")
+    return table.without(ignored)
+
+
+def _check_sides(table: Table) -> None:
     for stem in ("image", "subject"):
-        if sides := {f"{stem}_a", f"{stem}_b"} & set(used):
+        if sides := {f"{stem}_a", f"{stem}_b"} & set(table.frame.columns):
             require_columns(table, [f"{stem}_a", f"{stem}_b"])
-        if sides and stem in used:
+        if sides and stem in table.frame:
             raise Rejected(Problem(f"Keep either `{stem}`, or `{stem}_a` and `{stem}_b`."))
-    if ignored := [table.heading(name) or name for name in table.frame.columns if name not in used]:
-        notes.append(f"Ignored the columns {listed(ignored)}. A slice's name begins with {SLICE_PREFIX}.")
 
 
 def _rows(table: Table, task: Task, labels: pl.Series) -> pl.DataFrame:
@@ -84,9 +87,16 @@ def _rows(table: Table, task: Task, labels: pl.Series) -> pl.DataFrame:
         empty = column.is_null() & ~train if name in ("fold", "split") else column.is_null()
         reject_cells(table, name, empty, "needs a value")
     slices = {name: values.categories(frame[name]) for name in frame.columns if name.startswith(SLICE_PREFIX)}
-    rows = pl.DataFrame(columns | slices)
+    rows = _with_ids(pl.DataFrame(columns | slices))
     _check_rows(table, rows, task, train)
     return rows
+
+
+def _with_ids(rows: pl.DataFrame) -> pl.DataFrame:
+    """Where the table has none, an image is its trial's id, and pairs are numbered."""
+    if "id" in rows:
+        return rows
+    return rows.rename({"image": "id"}) if "image" in rows else rows.select(pair_ids(), pl.all())
 
 
 def _may_repeat(ids: pl.Series) -> bool:
@@ -97,7 +107,8 @@ def _may_repeat(ids: pl.Series) -> bool:
 
 def _check_rows(table: Table, rows: pl.DataFrame, task: Task, train: pl.Series) -> None:
     if _may_repeat(rows["id"]):
-        reject_cells(table, "id", ~rows["id"].is_first_distinct(), "is an earlier row's id too")
+        name = "id" if "id" in table.frame else "image"
+        reject_cells(table, name, ~rows["id"].is_first_distinct(), f"is an earlier row's {name} too")
     if task.matches_pairs and "subject_a" in rows:
         a, b = rows["subject_a"], rows["subject_b"]
         same = a == b if a.dtype == b.dtype else a.cast(pl.String) == b.cast(pl.String)

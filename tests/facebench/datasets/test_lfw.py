@@ -81,3 +81,32 @@ def test_bad_list_is_rejected_at_its_line(rejection, folder, edit, name, change,
     message = rejection("lfw", folder)
     assert message.startswith(f"demo-pairs/{name}")
     assert all(word in message for word in words), message
+
+
+def test_the_official_lists_are_known_in_every_form(read, data):
+    official, kaggle = read("lfw", data / "lfw"), read("lfw", data / "lfw-kaggle")
+    assert (official.title, kaggle.title, kaggle.notes) == ("LFW", "LFW", ())
+    assert [(each.title, each.truth.digest) for each in kaggle.protocols] == [
+        (each.title, each.truth.digest) for each in official.protocols
+    ]
+    assert len(kaggle.protocols[1].materials["people.csv"]) == 5749
+
+
+def test_another_list_is_neither_titled_nor_cited_as_lfw(read, folder):
+    spec = read("lfw", folder)
+    assert (spec.title, spec.citation, spec.bibtex) == ("Pairs in LFW's format", "", "")
+    assert "not the official LFW" in spec.notes[-1]
+    assert read("lfw", folder, title="Our pairs").title == "Our pairs"
+
+
+def test_one_edited_pair_makes_only_its_own_view_unofficial(read, data, write):
+    first, _, *rest = (data / "lfw/pairs.txt").read_text().splitlines()
+    edited = write("pairs.txt", [first, "Some_One\t2\t2", *rest])
+    spec = read("lfw", edited, *(data / "lfw").glob("pairsDev*"))
+    assert [each.title for each in spec.protocols] == ["View 2 (not the official LFW)", "View 1"]
+    assert "paired with itself in 1 trial of view2" in spec.notes[-1]
+
+
+def test_half_of_kaggles_view1_is_not_left_out_in_silence(read, folder, write):
+    half = write("matchpairsDevTest.csv", ["name,imagenum1,imagenum2", "A,1,2"])
+    assert "matchpairsDevTest.csv was left out" in " ".join(read("lfw", folder / "pairs.txt", half).notes)

@@ -1,6 +1,8 @@
 import polars as pl
 import pytest
 
+from facebench.tables.problems import Unclear
+
 
 @pytest.fixture
 def main(protocols, write):
@@ -156,3 +158,31 @@ def test_bad_table_is_rejected_at_its_line(rejection, write, task, text, words):
 )
 def test_options_that_do_not_fit_are_rejected(rejection, write, options, words):
     assert words in rejection("table", write("truth.csv", ["id,label", "a,1", "b,6"]), **options)
+
+
+def test_a_kaggle_solution_file(main):
+    table = main("regression", "Id,Expected,Usage a,1,Public b,2,Private c,3,Ignored").truth.table
+    assert table.rows() == [("a", 1, "public"), ("b", 2, "private")]
+
+
+def test_other_headings_are_given_by_name_or_number(main):
+    text = "File,label,Age,Who x,7,30,p y,7,40,q"
+    table = main("regression", text, headings={"id": "file", "label": "Age", "subject": "4"}).truth.table
+    assert table.to_dict(as_series=False) == {"id": ["x", "y"], "subject": ["p", "q"], "label": [30, 40]}
+
+
+def test_images_name_the_trials_where_there_is_no_id(main):
+    assert main("regression", "photo,label a.jpg,1 b.jpg,2").truth.table.rows() == [
+        ("a.jpg", 1),
+        ("b.jpg", 2),
+    ]
+    text = "left,right,verdict a.jpg,b.jpg,yes a.jpg,c.jpg,no"
+    table = main("verification", text, headings={"label": "verdict"}).truth.table
+    assert table.rows() == [("p0001", "a.jpg", "b.jpg", True), ("p0002", "a.jpg", "c.jpg", False)]
+
+
+def test_the_column_of_labels_is_never_guessed(main):
+    with pytest.raises(Unclear) as caught:
+        main("regression", "id,age,height a,30,170 b,40,180")
+    assert caught.value.question.choices == ("label=age", "label=height")
+    assert caught.value.question.rows[0] == ("a", "30", "170")

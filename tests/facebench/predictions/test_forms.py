@@ -143,7 +143,7 @@ FORMS = {
     "bare with decimal commas": lambda f: lines("{comma}", f.sort_index(), "score"),
     "bare in brackets": lambda f: lines("[{score}]", f.sort_index()),
     "row numbers from 0": lambda f: lines("{row},{score}", f),
-    "row numbers from 1": lambda f: lines("{n},{score}", f, "id,score"),
+    "row numbers from 1": lambda f: lines("{n},{score}", f, "pair,score"),
     "row numbers as floats": lambda f: lines("{n:.18e} {score:.18e}", f),
     "pandas' unnamed series": lambda f: f["score"].rename(None).to_csv(),
     "xlsx": lambda f: workbook(results=table(f)),
@@ -227,7 +227,6 @@ def test_gives_the_answers_of_the_clean_file(form, frame, read, ratings, predict
         ("joined with its headers", "Ignored 1 repeat of the header."),
         ("extra columns", "Ignored 2 columns: `seconds`, `model`."),
         ("zip from macos", "Ignored `README.txt`."),
-        ("bare", "The file has no ids, so its rows were matched to trials.csv by their numbers or order."),
     ],
 )
 def test_notes_say_what_was_ignored(form, note, frame, read, ratings):

@@ -64,7 +64,7 @@ def test_two_columns_of_different_ids_are_ambiguous(clean, refusal, ratings):
 
 
 def test_two_candidates_are_listed_and_the_option_settles_it(clean, read, refusal, ratings, predicted):
-    rows = clean.select("id", resnet=pl.lit(3.0), vit="score")
+    rows = clean.select("id", resnet=pl.col("score").reverse(), vit="score")
     assert "any of the columns `resnet`, `vit`" in refusal(rows, ratings)
     assert "no column `alexnet`" in refusal(rows, ratings, column="alexnet")
     assert read(rows, ratings, column="ViT").values.tolist() == predicted.tolist()
@@ -132,7 +132,7 @@ def test_a_bare_column_needs_the_exact_count(clean, refusal, ratings):
 def test_a_bare_column_at_chance_is_rejected_on_an_open_protocol_only(clean, read, refusal, ratings):
     rows = clean.select(pl.col("score").shuffle(0))
     assert "no better than chance" in refusal(rows, ratings)
-    assert read(rows, ratings, sealed=True).values.tolist() == rows["score"].to_list()
+    assert read(rows, ratings, sealed=True, in_order=True).values.tolist() == rows["score"].to_list()
 
 
 def test_decimal_commas_between_commas_are_not_cut_to_whole_numbers(clean, refusal, ratings):
@@ -145,7 +145,7 @@ def numbered(ids):
     return Truth(Brief("regression"), pl.DataFrame({"id": ids, "label": np.arange(len(ids), dtype=float)}))
 
 
-@pytest.mark.parametrize("ids", [[3, 1, 2, 4], [10**15, 7, -5, 2**62 + 1], ["007", "7", "010", "9"]])
+@pytest.mark.parametrize("ids", [[3, 1, 2, 5], [10**15, 7, -5, 2**62 + 1], ["007", "7", "010", "9"]])
 @pytest.mark.parametrize("header", [True, False])
 def test_ids_that_are_numbers_are_not_row_numbers(ids, header, read):
     truth = numbered(ids)

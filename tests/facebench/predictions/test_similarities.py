@@ -125,15 +125,28 @@ def test_nan_and_a_missing_row_point_to_fail(full, refusal, pairs):
 
 
 @pytest.mark.parametrize("name", ["distance", "cosine_dist", "Angle", "L2Distance"])
-def test_a_column_named_as_distances_is_negated_with_a_note(name, full, read, pairs, similarities):
+def test_a_column_named_as_distances_is_negated(name, full, read, pairs, similarities):
     predictions = read(full.select("id", (-pl.col("score")).alias(name)), pairs)
     assert predictions.values.tolist() == similarities.tolist()
-    assert "as distances" in predictions.notes[0]
+    assert predictions.read_as.polarity == "distance"
 
 
-def test_the_option_outranks_the_name(full, read, pairs, similarities):
-    rows = full.select("id", distance="score")
-    assert read(rows, pairs, polarity="similarity").values.tolist() == similarities.tolist()
+@pytest.mark.parametrize("sealed", [False, True])
+def test_a_polarity_that_contradicts_the_heading_is_rejected(sealed, full, refusal, pairs):
+    rows = full.select("id", distance=-pl.col("score"))
+    assert "the heading `distance` says distance" in refusal(
+        rows, pairs, sealed=sealed, polarity="similarity"
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["neg_distance", "-dist", "1-distance", "cos_angle", "exp(-dist)", "inv_dist"]
+)
+def test_only_an_exact_heading_states_the_polarity(name, full, read, refusal, pairs, similarities):
+    rows = full.select("id", pl.col("score").alias(name))
+    assert read(rows, pairs).values.tolist() == similarities.tolist()
+    assert "choose the polarity" in refusal(rows, pairs, sealed=True)
+    assert read(rows, pairs, sealed=True, polarity="similarity").values.tolist() == similarities.tolist()
 
 
 def test_backward_scores_are_rejected_never_flipped(full, refusal, pairs):
@@ -148,7 +161,7 @@ def test_a_sealed_protocol_needs_the_polarity(full, read, refusal, pairs, simila
 
 def test_a_sealed_protocol_takes_files_that_only_the_labels_show_to_be_wrong(full, read, pairs):
     rows = full.select(similarity=-pl.col("score"), label=~pairs.table["label"], fold=9)
-    assert read(rows, pairs, sealed=True).values.tolist() == rows["similarity"].to_list()
+    assert read(rows, pairs, sealed=True, in_order=True).values.tolist() == rows["similarity"].to_list()
 
 
 @pytest.mark.parametrize("order", [["label", "score"], ["score", "label"]])
@@ -209,8 +222,8 @@ def test_a_long_file_keeps_its_line_numbers_and_takes_fail(templates, read, refu
     assert refusal("\n".join(lines), truth).startswith("Line 140003: In column `score`, `oops`")
 
 
-def test_an_index_from_0_is_not_taken_for_ids_from_1(templates, refusal):
+def test_an_index_from_0_is_not_taken_for_ids_from_1(templates, read, refusal):
     truth, scores = templates
-    assert "Unknown id or image in 1 row: `0`" in refusal(
-        pl.DataFrame({"score": scores}).with_row_index(), truth
-    )
+    rows = pl.DataFrame({"score": scores})
+    assert np.array_equal(read(rows.with_row_index(), truth).values, scores)
+    assert "Unknown id or image in 1 row: `0`" in refusal(rows.with_row_index("id"), truth)

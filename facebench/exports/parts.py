@@ -9,6 +9,11 @@ from facebench.plots.plot import Entry
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Comparison, Difference, Fold, MetricValue, Slice
 
+OWN_ROC = (
+    "AUC, EER and TAR at own FAR come from each slice's own ROC. They give each slice its own threshold, and "
+    "so hide how the slices fare at a shared one."
+)
+
 
 class PartRow(NamedTuple):
     """One method's fold or slice."""
@@ -50,6 +55,8 @@ def parts_sheet(
         for (label, method, part), numbers in zip(rows, counted, strict=True)
     ]
     columns = [kind.capitalize(), *(["Method"] if methods else []), "Trials", *map(str.capitalize, names)]
+    if any(isinstance(row.part, Slice) for row in rows) and any(metric.slice_title for metric in metrics):
+        return Sheet(f"Results by {kind}", [*columns, *(each.on_slice for each in metrics)], cells, OWN_ROC)
     return Sheet(f"Results by {kind}", [*columns, *metrics], cells)
 
 
@@ -63,7 +70,7 @@ def slice_difference_rows(comparison: Comparison, metrics: Sequence[Metric]) -> 
     return [
         [f"{words(part.by)}: {part.value}", part.trials, *row]
         for part in comparison.slices
-        for row in difference_rows(Comparison(part.metrics), metrics)
+        for row in difference_rows(Comparison(part.metrics), (metric.on_slice for metric in metrics))
     ]
 
 

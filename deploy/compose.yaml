@@ -58,6 +58,13 @@ services:
   proxy:
     image: caddy:2
     restart: unless-stopped
+    # Drops slashes from the end of the address, which Caddy would take for the only path to serve.
+    entrypoint:
+      - sh
+      - -c
+      - exec env FACEBENCH_PUBLIC_URL=$$(echo "$$FACEBENCH_PUBLIC_URL" | sed 's|/*$$||') "$$@"
+      - sh
+    command: [caddy, run, --config, /etc/caddy/Caddyfile, --adapter, caddyfile]
     environment:
       FACEBENCH_PUBLIC_URL: ${FACEBENCH_PUBLIC_URL:?}
       FACEBENCH_UPSTREAM: web:8000

@@ -36,12 +36,13 @@ app.conf.update(
     worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_concurrency=1,
     # The sweeper: a message names no job, so one more finds any row whose message or worker was lost.
+    # It never expires: that would compare beat's clock with a worker's, and a stale one costs one query.
     beat_schedule={
         queue: {
             "task": WORK,
             "args": [queue],
             "schedule": SWEEP_SECONDS,
-            "options": {"queue": queue, "expires": 4 * SWEEP_SECONDS},
+            "options": {"queue": queue},
         }
         for queue in settings.QUEUES
     },

@@ -55,6 +55,16 @@ def require_extra(name: str, module: str) -> None:
         raise _wrong(name, f'needs {module}. In facebench\'s folder, run pip install ".[production]"')
 
 
+def broker_url(env: Env) -> str:
+    """Unless its URL says so, Celery takes any certificate for Redis's."""
+    url: str = env.str("BROKER_URL", "")
+    parts = urlsplit(url)
+    if parts.scheme != "rediss" or "ssl_cert_reqs" in dict(parse_qsl(parts.query)):
+        return url
+    query = filter(None, [parts.query, "ssl_cert_reqs=required&ssl_check_hostname=true"])
+    return parts._replace(query="&".join(query)).geturl()
+
+
 def bucket_options(env: Env) -> dict[str, Any] | None:
     """The keywords of django-storages for FACEBENCH_STORAGE_URL."""
     parts = env.url("STORAGE_URL", None)

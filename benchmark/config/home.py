@@ -13,6 +13,8 @@ from platformdirs import user_data_path
 DATABASE = "facebench.sqlite3"
 FILES = "files"
 SECRET_KEY = "secret-key"
+# Lies in the home from the start of a restore to its end.
+RESTORING = "restoring"
 
 
 def home() -> Path:
@@ -22,6 +24,15 @@ def home() -> Path:
         (folder / "lock").touch()
     except OSError as error:
         raise click.ClickException(f"Cannot use {folder} as FACEBENCH_HOME: {error.strerror}.") from None
+    return folder
+
+
+def whole_home() -> Path:
+    folder = home()
+    if (folder / RESTORING).exists():
+        raise click.ClickException(
+            f"A restore into {folder} has not finished. If it was stopped, run `facebench restore` again."
+        )
     return folder
 
 

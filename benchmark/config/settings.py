@@ -5,18 +5,18 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
-from benchmark.config.environment import bucket_options, checked_env, require_extra
-from benchmark.config.home import DATABASE, FILES, home, private_file, secret_key
+from benchmark.config.environment import broker_url, bucket_options, checked_env, require_extra
+from benchmark.config.home import DATABASE, FILES, private_file, secret_key, whole_home
 from benchmark.config.logs import Formatter, name_the_route
 
 django_stubs_ext.monkeypatch()
 
 env = checked_env()
-HOME = home()
+HOME = whole_home()
 DEBUG = False
 DEMO = env.bool("DEMO", False)
 SECRET_KEY: str = env.str("SECRET_KEY", "") or secret_key()
-BROKER_URL: str = env.str("BROKER_URL", "")
+BROKER_URL: str = broker_url(env)
 METRICS_TOKEN: str = env.str("METRICS_TOKEN", "")
 UPLOAD_RATE: str = env.str("UPLOAD_RATE", "120/hour")
 SIGNUP_OPEN: bool = env.str("SIGNUP", "open") == "open"
@@ -116,7 +116,7 @@ WHITENOISE_USE_FINDERS = True
 CACHES = {
     # Login and sign-up limits are counted here, so they hold across processes and machines.
     "default": {
-        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "BACKEND": "benchmark.storage.rate_limits.StrictDatabaseCache",
         "LOCATION": "rate_limits",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     },
@@ -170,7 +170,8 @@ if PUBLIC_URL.scheme == "https":
     SECURE_SSL_HOST = PUBLIC_URL.netloc
     SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # These ask for includeSubDomains and preload, which would bind the owner's other hosts too.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],

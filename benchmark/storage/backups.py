@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import click
 
-from benchmark.config.home import DATABASE, FILES, SECRET_KEY, home, home_lock
+from benchmark.config.home import DATABASE, FILES, RESTORING, SECRET_KEY, home, home_lock, whole_home
 from benchmark.storage.atomic_writes import PREFIX, atomic_write, make_folder
 
 COMMENT = b"facebench backup, format 1"
@@ -20,7 +20,7 @@ COMMENT = b"facebench backup, format 1"
 
 def back_up(target: Path) -> None:
     with _own_home("back up") as folder:
-        if not _has_database(folder):
+        if not _has_database(whole_home()):
             raise click.ClickException(
                 f"There is no database in {folder}. Set FACEBENCH_HOME to the server's."
             )
@@ -46,20 +46,24 @@ def back_up(target: Path) -> None:
             writer.rollback()
             with closing(sqlite3.connect(Path(scratch, DATABASE))) as copy:
                 reader.backup(copy)
+                _require_integrity(copy)
             archive.write(Path(scratch, DATABASE), DATABASE)
 
 
 def restore(source: Path) -> None:
     with _own_home("restore") as folder, home_lock():
-        if _has_database(folder):
+        if _has_database(folder) and not (folder / RESTORING).exists():
             raise click.ClickException(f"{folder} has a database. Stop its server and move the folder aside.")
         try:
             with ZipFile(source) as archive:
                 if archive.comment != COMMENT:
                     raise click.ClickException(f"{source} is not a backup that this facebench can read.")
+                with atomic_write(folder / RESTORING):
+                    pass
+                for unfinished in folder.rglob(f"{PREFIX}*"):
+                    unfinished.unlink()
                 # SQLite would apply the log of an earlier database to this one.
                 (folder / f"{DATABASE}-wal").unlink(missing_ok=True)
-                # The database is the last, so a restore that broke off can be run again.
                 for name in archive.namelist():
                     path = (folder / name).resolve()
                     if not path.is_relative_to(folder):
@@ -69,6 +73,7 @@ def restore(source: Path) -> None:
                         shutil.copyfileobj(packed, file)
         except (BadZipFile, EOFError, zlib.error):
             raise click.ClickException(f"{source} is damaged, or is not a backup.") from None
+        (folder / RESTORING).unlink()
 
 
 @contextmanager
@@ -82,6 +87,18 @@ def _own_home(verb: str) -> Iterator[Path]:
         yield home()
     except (OSError, sqlite3.Error) as error:
         raise click.ClickException(f"Cannot {verb}: {getattr(error, 'strerror', error)}.") from None
+
+
+def _require_integrity(database: sqlite3.Connection) -> None:
+    try:
+        (finding,) = database.execute("PRAGMA integrity_check(1)").fetchone()
+    except sqlite3.DatabaseError as error:
+        finding = str(error)
+    if finding != "ok":
+        raise click.ClickException(
+            f"The database is damaged ({finding.splitlines()[-1]}), so no backup was written. "
+            "Keep the earlier backups, and restore the newest."
+        )
 
 
 def _has_database(folder: Path) -> bool:

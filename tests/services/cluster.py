@@ -33,11 +33,14 @@ def compose_config(folder, program, **variables):
 class Proxy(Service):
     """Caddy with deploy/Caddyfile. For an IP address it signs its own certificate."""
 
-    def __init__(self, folder, program, **variables):
-        self.url = variables["FACEBENCH_PUBLIC_URL"]
-        env = {"HOME": str(folder)} | variables
+    def __init__(self, folder, program, service, site):
+        """`service` is the proxy's part of the compose file, and `site` stands behind it."""
+        self.url = service["environment"]["FACEBENCH_PUBLIC_URL"].rstrip("/")
+        env = service["environment"] | {"FACEBENCH_UPSTREAM": f"127.0.0.1:{site.port}"}
+        env |= {"HOME": str(folder), "PATH": os.environ["PATH"]}
         super().__init__(folder, [program("caddy"), "run", "--config", "caddy.json"], env=env)
-        adapt = [program("caddy"), "adapt", "--config", DEPLOY / "Caddyfile"]
+        entrypoint = [word.replace("$$", "$") for word in service["entrypoint"]]
+        adapt = [*entrypoint, program("caddy"), "adapt", "--config", DEPLOY / "Caddyfile"]
         config = json.loads(subprocess.run(adapt, env=env, capture_output=True, check=True).stdout)
         # It keeps to loopback and to its folder.
         (server,) = config["apps"]["http"]["servers"].values()
@@ -88,9 +91,6 @@ class Cluster:
             for name in ("worker", "beat")
         )
         stack.enter_context(self.web)
-        upstream = {"FACEBENCH_UPSTREAM": f"127.0.0.1:{self.web.port}"}
-        self.proxy = stack.enter_context(
-            Proxy(folder / "proxy", program, **services["proxy"]["environment"] | upstream)
-        )
+        self.proxy = stack.enter_context(Proxy(folder / "proxy", program, services["proxy"], self.web))
         # The last, so that everything else starts with the broker down.
         stack.enter_context(self.redis)

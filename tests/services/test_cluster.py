@@ -66,7 +66,7 @@ def test_workers_score_from_the_bucket_and_share_no_disk(cluster, client):
 def test_public_url_secures_the_site(cluster):
     browser, user = cluster.proxy.client(), cluster.web.add_user("ada")
     page = browser.get("/account/login/")
-    assert "max-age=31536000" in page.headers["Strict-Transport-Security"]
+    assert page.headers["Strict-Transport-Security"] == "max-age=31536000"
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
     fields = {
         "login": "ada",

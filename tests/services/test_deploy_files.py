@@ -1,6 +1,8 @@
 """Each file under deploy/ against its own program's checker. test_cluster.py runs what they describe."""
 
+import getpass
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -46,3 +48,25 @@ def test_systemd_has_nothing_to_say_about_the_units(tmp_path, program):
         unit.write_text(text.replace("/opt/facebench/bin", str(Path(FACEBENCH).parent)))
     done = subprocess.run([program("systemd-analyze"), "verify", *units], capture_output=True, text=True)
     assert (len(units), done.returncode, "facebench" in done.stderr) == (3, 0, False), done.stderr
+
+
+def test_admin_script_has_the_units_environment(tmp_path):
+    url = "s3://key:a$b@bucket?endpoint=https://host&region=here"
+    lines = [
+        "# FACEBENCH_SIGNUP=open",
+        f"FACEBENCH_STORAGE_URL={url}",
+        "",
+        ' FACEBENCH_EMAIL_FROM = "A <a@b>" ',
+    ]
+    (tmp_path / "env").write_text("\n".join(lines))
+    unit = [line.split("=", 1) for line in (DEPLOY / "facebench.service").read_text().splitlines()]
+    expected = dict(line[1].split("=") for line in unit if line[0] == "Environment")
+    (settings,) = (line[1].removeprefix("-") for line in unit if line[0] == "EnvironmentFile")
+    script = (DEPLOY / "admin.sh").read_text().replace(settings, str(tmp_path / "env"))
+    script = script.replace("user=facebench", f"user={getpass.getuser()}")
+    script = script.replace("/opt/facebench/bin/facebench", "env")
+    printed = subprocess.check_output(["sh", "-c", script], env={"PATH": os.environ["PATH"]}, text=True)
+    found = dict(line.split("=", 1) for line in printed.splitlines() if line.startswith(("FACE", "TMP")))
+    assert found == expected | {"FACEBENCH_STORAGE_URL": url, "FACEBENCH_EMAIL_FROM": "A <a@b>"}
+    # On Debian 13, /tmp is memory.
+    assert found["TMPDIR"] == "/var/tmp"

@@ -1,4 +1,5 @@
 import errno
+import re
 import subprocess
 from pathlib import Path
 
@@ -38,6 +39,13 @@ def test_full_disk_gives_a_clear_error_and_no_half_made_submission(seeded, conte
         assert "disk is full" in answers[0].json()["detail"]
         assert set(home.glob("files/uploads/*")) == stored
         assert client.get("/api/v1/submissions/").json()["count"] == client.board(OPEN)["count"] == 1
+        # As a page sends it, and with the cookie's token, which goes straight to the count of sign-ins.
+        browser = site.client()
+        page = browser.get("/account/login/").text
+        for token in (re.search(r'token" value="(\w+)', page)[1], browser.cookies["csrftoken"]):
+            fields = {"login": "nobody", "password": "secret", "csrfmiddlewaretoken": token}
+            answer = browser.post("/account/login/", data=fields)
+            assert (answer.status_code, "disk is full" in answer.text) == (507, True)
 
         (home / "ballast").unlink()
         contest.check(client.score(OPEN, content))

@@ -35,7 +35,7 @@ def test_each_pages_query_count_is_pinned_and_does_not_grow_with_the_rows(world)
         "/submissions/": 5,
         "/account/": 4,
         "/organise/": 3,
-        organise: 9,
+        organise: 8,
         organise + "entrants/": 6,
         organise + "log/": 5,
         f"/organise{board}results/": 8,

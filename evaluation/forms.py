@@ -16,7 +16,7 @@ class UploadForm(forms.ModelForm[Submission]):
 
     class Meta:
         model = Submission
-        fields = ["name", "polarity", "setting", "column", "paper_url", "code_url", "private"]
+        fields = ["name", "polarity", "setting", "column", "in_order", "paper_url", "code_url", "private"]
 
     def __init__(self, data: Any = None, files: Any = None, *, protocol: Protocol) -> None:
         super().__init__(data, files, instance=Submission(protocol=protocol))

@@ -9,6 +9,7 @@ from django.utils import timezone
 from benchmark.accounts.models import Entrant, Team, User, Viewer
 from benchmark.models import Dataset, Protocol, TruthVersion
 from benchmark.validators import plain_text, web_link
+from facebench.predictions.read_as import ReadAs
 
 
 class Status(models.TextChoices):
@@ -101,7 +102,12 @@ class Submission(models.Model):
         max_length=100,
         blank=True,
         validators=[plain_text],
-        help_text="Needed only when several columns could be the prediction.",
+        help_text="Its heading, or its number from 1. Needed only when several could be the prediction.",
+    )
+    in_order = models.BooleanField(
+        "the rows follow trials.csv",
+        default=False,
+        help_text="For a file with no ids. A sealed protocol takes one only if you confirm its order.",
     )
     paper_url = models.URLField("link to the paper", max_length=300, blank=True, validators=[web_link])
     code_url = models.URLField("link to the code", max_length=300, blank=True, validators=[web_link])
@@ -122,8 +128,11 @@ class Submission(models.Model):
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     complete = models.BooleanField(default=True)
-    # These three come from the file and trials.csv alone where the protocol is sealed.
+    # These five come from the file and trials.csv alone where the protocol is sealed.
     problems = models.JSONField(default=list)
+    # The choices that would settle a rejection, with the file's first rows.
+    question = models.JSONField(null=True)
+    read_as = models.JSONField(null=True)
     notes = models.JSONField(default=list)
     failures = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(null=True)
@@ -152,6 +161,10 @@ class Submission(models.Model):
     @property
     def waiting(self) -> bool:
         return self.status in (Status.QUEUED, Status.RUNNING)
+
+    @property
+    def reading(self) -> ReadAs | None:
+        return ReadAs(**self.read_as) if self.read_as else None
 
     def is_owned_by(self, viewer: Viewer) -> bool:
         return viewer.is_authenticated and self.team.members.filter(user=viewer, approved=True).exists()

@@ -28,6 +28,7 @@ urlpatterns = [
     path(PROTOCOL + "submit/", upload.upload, name="upload"),
     path("submissions/", submissions.history, name="mine"),
     path(SUBMISSION + "edit/", submissions.edit, name="edit-submission"),
+    path(SUBMISSION + "choose/", submissions.choose, name="choose"),
     path(SUBMISSION + "withdraw/", submissions.withdraw, name="withdraw"),
     path(SUBMISSION + "final/", submissions.pick, name="pick-final"),
     path(SUBMISSION + "file", submissions.download, name="download"),

@@ -39,11 +39,27 @@ class SliceSerializer(Measured):
     counts = serializers.DictField(child=serializers.IntegerField())
 
 
+class ReadAsSerializer(Plain):
+    column = serializers.CharField(allow_null=True, help_text="Null where each class has a column.")
+    matched_by = serializers.CharField(help_text="id, image, row_number or order.")
+    polarity = serializers.CharField(allow_null=True, help_text="similarity or distance.")
+
+
+class QuestionSerializer(Plain):
+    option = serializers.CharField(help_text="The field to send the file again with.")
+    choices = serializers.ListField(child=serializers.CharField(), help_text="The values that it may take.")
+    columns = serializers.ListField(child=serializers.CharField())
+    rows = serializers.ListField(
+        child=serializers.ListField(child=serializers.CharField()), help_text="The file's first rows."
+    )
+
+
 class ResultSerializer(Measured):
     task = serializers.CharField()
     failures = serializers.IntegerField()
     complete = serializers.BooleanField(help_text="False where the file covers only some folds.")
     notes = serializers.ListField(child=serializers.CharField())
+    read_as = ReadAsSerializer(allow_null=True, help_text="For its own team alone.")
     folds = FoldSerializer(many=True)
     slices = SliceSerializer(many=True)
     series = serializers.DictField(help_text="The tables behind the plots.")
@@ -71,6 +87,9 @@ class SummarySerializer(Plain):
 class SubmissionSerializer(SummarySerializer):
     url = serializers.CharField(help_text="Its page.")
     problems = ProblemSerializer(many=True)
+    question = QuestionSerializer(allow_null=True, help_text="Set where one field would settle a rejection.")
+    read_as = ReadAsSerializer(allow_null=True, help_text="How the file was read. For its own team alone.")
+    not_checked = serializers.CharField(allow_null=True, help_text="What a passed check leaves open.")
     notes = serializers.ListField(child=serializers.CharField())
     result = ResultSerializer(allow_null=True, help_text="Null until it is scored, and for a check.")
     split = serializers.ChoiceField(Split.values, help_text="The trials that the result covers.")
@@ -85,7 +104,7 @@ class CheckSerializer(serializers.ModelSerializer[Submission]):
 
     class Meta:
         model = Submission
-        fields: tuple[str, ...] = ("file", "polarity", "column")
+        fields: tuple[str, ...] = ("file", "polarity", "column", "in_order")
 
 
 class UploadSerializer(CheckSerializer):

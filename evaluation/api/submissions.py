@@ -31,6 +31,7 @@ from evaluation.results.disclosure import disclose
 from evaluation.results.standings import change_own, why_unranked
 from evaluation.submissions.rules import sent_at
 from evaluation.submissions.submitting import submit, upload_limit
+from evaluation.submissions.uploads import left_unchecked
 
 SPLIT = OpenApiParameter(
     "split", enum=Split.values, description="Default: the split that decides the ranking now."
@@ -60,7 +61,10 @@ def describe(request: Request, submission: Submission) -> dict[str, Any]:
     return SummarySerializer(submission).data | {
         "url": request.build_absolute_uri(submission.get_absolute_url()),
         "problems": submission.problems,
+        "question": submission.question if own else None,
+        "read_as": submission.read_as if own else None,
         "notes": submission.notes if own else [],
+        "not_checked": left_unchecked(submission),
         "result": result and result.to_json(),
         "split": disclosure.split,
         "decimals": disclosure.decimals,
@@ -103,7 +107,7 @@ def upload(request: Request, /, **slugs: str) -> Response:
 @permission_classes([IsAuthenticated])
 @parser_classes([MultiPartParser])
 def check(request: Request, /, **slugs: str) -> Response:
-    """Check a file's format, with no label and no quota. A right file ends `scored`, with no result."""
+    """Check a file's format, with no quota. A right file ends `scored`, with no result."""
     return _take(request, slugs, CheckSerializer, name="Format check", check_only=True)
 
 

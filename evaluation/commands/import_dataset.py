@@ -3,7 +3,15 @@ from typing import Any
 
 import click
 
-from facebench.cli.arguments import EXISTING, KINDS_EPILOG, kind_argument, scale_option, task_option
+from facebench.cli.arguments import (
+    EXISTING,
+    KINDS_EPILOG,
+    heading_option,
+    kind_argument,
+    scale_option,
+    task_option,
+    title_option,
+)
 
 
 @click.command(epilog=KINDS_EPILOG)
@@ -25,6 +33,8 @@ from facebench.cli.arguments import EXISTING, KINDS_EPILOG, kind_argument, scale
 )
 @task_option
 @scale_option
+@heading_option
+@title_option
 @click.option("--primary", metavar="METRIC", help="The metric to rank by.")
 def command(
     kind: str,
@@ -33,6 +43,8 @@ def command(
     draft: bool,
     publish: bool,
     correct: bool,
+    headings: dict[str, str],
+    title: str | None,
     **choices: Any,
 ) -> None:
     """Import a dataset's lists, or correct those of one imported before.
@@ -55,15 +67,25 @@ def command(
     from evaluation.truths.importing import Choices, import_dataset
 
     slug = slug or kind
-    try:
-        Dataset._meta.get_field("slug").clean(slug, None)
-    except ValidationError as error:
-        raise click.BadParameter(" ".join(error.messages), param_hint="--slug") from None
-    new = Dataset(slug=slug, kind=kind, visibility=Visibility.DRAFT if draft else Visibility.PUBLIC)
+    title = (title or "").strip()
+    for name, value in {"slug": slug, "title": title or slug}.items():
+        try:
+            Dataset._meta.get_field(name).clean(value, None)  # type: ignore[union-attr]
+        except ValidationError as error:
+            raise click.BadParameter(" ".join(error.messages), param_hint=f"--{name}") from None
+    new = Dataset(
+        slug=slug, kind=kind, title=title, visibility=Visibility.DRAFT if draft else Visibility.PUBLIC
+    )
     dataset = Dataset.objects.filter(slug=slug).first() or new
     if dataset.kind != kind:
         raise click.ClickException(f"`{slug}` is a dataset of kind {dataset.kind}. Choose another --slug.")
-    outcomes = import_dataset(dataset, paths, Choices(**choices), correct=correct, publish=publish)
+    outcomes = import_dataset(
+        dataset, paths, Choices(**choices, headings=headings or None), correct=correct, publish=publish
+    )
+    if title and dataset.title != title:
+        Dataset.objects.filter(id=dataset.id).update(title=title)
+        dataset.touch_boards()
+        dataset.log(None, f"title = {title}")
     if publish and dataset.visibility == Visibility.DRAFT:
         actions.publish(dataset, None, Visibility.PUBLIC)
     for protocol in dataset.protocols.filter(slug__in=outcomes):

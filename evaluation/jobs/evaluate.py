@@ -18,7 +18,7 @@ from evaluation.results.scoring import lacking, rescored, save_results, scored
 from evaluation.results.standings import settle
 from evaluation.submissions.uploads import read_upload
 from evaluation.truths.switching import switch_if_ready
-from facebench.tables.problems import Problem, Rejected
+from facebench.tables.problems import Problem, Rejected, Unclear
 
 logger = logging.getLogger(__name__)
 ATTEMPTS = 3
@@ -28,7 +28,18 @@ GIVEN_UP = (
     f"In {ATTEMPTS} attempts it passed the worker's cap on time or memory, or met an error. "
     "The server's log says which."
 )
-OUTCOME = ["status", "problems", "notes", "failures", "complete", "values_file", "truth", "seconds"]
+OUTCOME = [
+    "status",
+    "problems",
+    "question",
+    "read_as",
+    "notes",
+    "failures",
+    "complete",
+    "values_file",
+    "truth",
+    "seconds",
+]
 
 
 def work(queue: str) -> bool:
@@ -85,6 +96,7 @@ def _score(job: Job, submission: Submission) -> None:
             submission.status = Status.SCORED
     except Rejected as rejected:
         submission.status, submission.problems = Status.REJECTED, list(map(asdict, rejected.problems))
+        submission.question = asdict(rejected.question) if isinstance(rejected, Unclear) else None
     submission.seconds = time.monotonic() - started
     _finish(job, submission, results)
 
@@ -117,7 +129,8 @@ def _finish(job: Job, submission: Submission, results: list[StoredResult]) -> No
         enqueue(protocol, [submission.id], further)
     if job.kind == Work.UPLOAD:
         submission.save(update_fields=OUTCOME[1:] if further == Work.UPLOAD else OUTCOME)
-    if submission.check_only:
+    # A question is answered without a second upload, so its file stays.
+    if submission.check_only and not submission.question:
         transaction.on_commit(partial(default_storage.delete, submission.file), robust=True)
     if results and job.kind != Work.CORRECTION:
         submission.refresh_from_db(fields=["name", "status", "private", "withdrawn", "final"])

@@ -50,6 +50,14 @@ class FilesField(forms.FileField):
         return [forms.FileField.clean(self, file, initial) for file in data or [None]]
 
 
+class HeadingsField(forms.CharField):
+    def clean(self, value: Any) -> dict[str, str] | None:
+        lines = [line.partition("=") for line in super().clean(value).splitlines() if line.strip()]
+        if not all(column.strip() for _, _, column in lines):
+            raise forms.ValidationError("Write each line as NAME=COLUMN, such as label=Age.")
+        return {name.strip(): column.strip() for name, _, column in lines} or None
+
+
 class CorrectionForm(forms.Form):
     lists = FilesField(label="Files", help_text="The lists, or a zip of them. No images.")
     primary = forms.SlugField(
@@ -58,8 +66,15 @@ class CorrectionForm(forms.Form):
         help_text="A key such as auc. Leave it empty to keep the present or usual one.",
     )
 
+    headings = HeadingsField(
+        label="A table's columns",
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Only where its own headings do not say. One on each line, such as label=Age or subject=3.",
+    )
+
     def choices(self) -> Choices:
-        return Choices(primary=self.cleaned_data["primary"] or None)
+        return Choices(primary=self.cleaned_data["primary"] or None, headings=self.cleaned_data["headings"])
 
 
 class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
@@ -78,7 +93,19 @@ class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
         required=False,
     )
     keep_ids = forms.BooleanField(required=False, help_text="For images that are already handed out.")
-    field_order = ["title", "slug", "kind", "lists", "task", "low", "high", "labels", "keep_ids", "primary"]
+    field_order = [
+        "title",
+        "slug",
+        "kind",
+        "lists",
+        "task",
+        "low",
+        "high",
+        "labels",
+        "keep_ids",
+        "primary",
+        "headings",
+    ]
 
     class Meta:
         model = Dataset
@@ -98,6 +125,7 @@ class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
             sealed={"sealed": True, "open": False}.get(given["labels"]),
             keep_ids=given["keep_ids"],
             primary=given["primary"] or None,
+            headings=given["headings"],
         )
 
 

@@ -164,7 +164,7 @@ class Disclosure:
         return replace(result, folds=(), slices=large, notes=())
 
     def result_of(self, submission: Submission, viewer: Viewer | None = None) -> Result | None:
-        """With the notes on the file, which may quote it, for its owners alone."""
+        """With the notes on the file and how it was read, which quote it, for its owners alone."""
         if submission.status != Status.SCORED:
             return None
         stored = self.stored().defer("sampling_error").filter(submission=submission).first()
@@ -175,7 +175,7 @@ class Disclosure:
         if stored.gap:
             result = replace(result, notes=(Gap(stored.gap).label,))
         if viewer and submission.is_owned_by(viewer):
-            return replace(result, notes=(*submission.notes, *result.notes))
+            return replace(result, notes=(*submission.notes, *result.notes), read_as=submission.reading)
         return result
 
     def sampling_errors(self, ids: Iterable[int]) -> dict[int, npt.NDArray[Any]]:

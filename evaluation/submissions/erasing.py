@@ -60,6 +60,6 @@ def _erase_submissions(user: User, protocol: Protocol, team: Team) -> None:
     results = StoredResult.objects.filter(submission__in=own)
     results.exclude(truth__sealed=True, submission__contest_entry__isnull=False).delete()
     own.filter(contest_entry=None).update(withdrawn=True, final=False)
-    own.update(name="Deleted", problems=[], notes=[], **dict.fromkeys(BLANK, ""))
+    own.update(name="Deleted", problems=[], notes=[], question=None, read_as=None, **dict.fromkeys(BLANK, ""))
     settle(protocol, team.id, names)
     switch_if_ready(protocol)

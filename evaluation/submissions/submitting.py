@@ -17,6 +17,9 @@ from evaluation.models import Setting, Submission
 from evaluation.submissions.rules import require_rate, reserve_slot, why_shut
 from facebench.predictions.limits import limits_for
 
+# What a submitter says about how the file is to be read.
+READING = ("polarity", "column", "in_order")
+
 
 def upload_limit(protocol: Protocol) -> int:
     return limits_for(protocol.truth.trials, protocol.truth.brief).upload_bytes
@@ -77,7 +80,7 @@ def _sent_before(submission: Submission, user: User) -> Submission | None:
         .filter(idempotency_key=submission.idempotency_key)
         .first()
     )
-    same = ("protocol_id", "file_digest", "check_only", "polarity", "column")
+    same = ("protocol_id", "file_digest", "check_only", *READING)
     if earlier and any(getattr(earlier, name) != getattr(submission, name) for name in same):
         message = "This Idempotency-Key was used for another upload. Use a new key for each."
         raise Refused(message, status=HTTPStatus.CONFLICT)

@@ -1,19 +1,19 @@
 """Reads a stored upload against its protocol's trials."""
 
-from contextlib import suppress
+from dataclasses import asdict
 from functools import partial
 
 import numpy as np
 
 from benchmark.models import Protocol, TruthVersion
 from benchmark.storage.files import local_path
-from evaluation.models import Submission
+from evaluation.models import Status, Submission
 from evaluation.submissions.answers import store_answers
 from facebench.datasets.truth import Trials
 from facebench.predictions.format import Options, Predictions
 from facebench.scoring.correction import earlier_rows
-from facebench.scoring.files import check_file, read_file
-from facebench.tables.problems import Rejected
+from facebench.scoring.files import check_file, not_checked, read_file
+from facebench.tables.problems import Rejected, Unclear
 
 CORRECTED = "The file answers an earlier list. Trials that the organiser has since removed were ignored."
 
@@ -26,6 +26,7 @@ def read_upload(submission: Submission) -> None:
     except Rejected as rejected:
         submission.truth, predictions = _read_as_earlier(submission, rejected)
         submission.notes = [CORRECTED, *predictions.notes]
+    submission.read_as = asdict(predictions.read_as) if predictions.read_as else None
     if not submission.check_only:
         submission.values_file = store_answers(submission, predictions.values)
         # Over the whole file: a count over the scored rows would tell which those are.
@@ -38,9 +39,13 @@ def _read_as_earlier(submission: Submission, rejected: Rejected) -> tuple[TruthV
     current = submission.truth
     longer = submission.protocol.versions.filter(trials__gt=current.trials).order_by("trials", "-id")
     for version in {version.trials_file: version for version in longer}.values():
-        with suppress(Rejected):
+        try:
             earlier_rows(current.load(), version.load())
             return version, _read(submission, version)
+        except Unclear as unclear:
+            rejected = rejected if isinstance(rejected, Unclear) else unclear
+        except Rejected:
+            continue
     raise rejected
 
 
@@ -54,11 +59,20 @@ def _read(submission: Submission, version: TruthVersion) -> Predictions:
         other.slug: partial(_trials, other.truth)
         for other in others.exclude(id=submission.protocol_id).select_related("truth")
     }
-    options = Options(submission.column or None, submission.polarity or None)  # type: ignore[arg-type]
+    options = Options(submission.column or None, submission.polarity or None, submission.in_order)  # type: ignore[arg-type]
     name = submission.file_name
     with local_path(submission.file) as path:
         if submission.check_only:
-            return check_file(path, _trials(version), name=name, options=options, siblings=siblings)
+            return check_file(
+                path, _trials(version), name=name, options=options, siblings=siblings, truth=version.load()
+            )
         return read_file(
             path, version.load(), sealed=version.sealed, name=name, options=options, siblings=siblings
         )
+
+
+def left_unchecked(submission: Submission) -> str | None:
+    """What a check that has passed does not promise."""
+    if not submission.check_only or submission.status != Status.SCORED:
+        return None
+    return not_checked(submission.protocol.truth.brief, sealed=submission.protocol.sealed)

@@ -29,6 +29,7 @@ class Choices:
     sealed: bool | None = None
     keep_ids: bool | None = None
     primary: str | None = None
+    headings: dict[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,11 @@ def import_dataset(
 
 def plan_import(dataset: Dataset, paths: Sequence[Path], choices: Choices) -> Plan:
     choices = _with_earlier(choices, dataset)
-    spec = without_unserved(read_dataset(dataset.kind, paths, ImportOptions(choices.task, choices.scale)))
+    spec = without_unserved(
+        read_dataset(
+            dataset.kind, paths, ImportOptions(choices.task, choices.scale, headings=choices.headings or {})
+        )
+    )
     if choices.sealed is None:
         choices = replace(choices, sealed=not spec.published)
     existing = {protocol.slug: protocol for protocol in dataset.protocols.all()} if dataset.pk else {}

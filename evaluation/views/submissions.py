@@ -18,6 +18,8 @@ from evaluation.forms import ChangeForm
 from evaluation.models import Submission
 from evaluation.results.disclosure import primary_values
 from evaluation.results.standings import change_own
+from evaluation.submissions import choosing
+from evaluation.submissions.rules import sent_at
 
 
 def _own(request: SignedInRequest, id: UUID) -> Submission:
@@ -38,6 +40,14 @@ def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
         messages.success(request, "Saved.")
         return redirect(form.instance)
     return render(request, "evaluation/edit.html", {"form": form, "submission": form.instance})
+
+
+@login_required
+@require_POST
+def choose(request: SignedInRequest, id: UUID) -> HttpResponse:
+    asked = get_object_or_404(Submission.objects.visible_to(request.user).owned_by(request.user), id=id)
+    choice = request.POST.get("choice", "")
+    return redirect(choosing.choose(asked, choice, request.user, now=sent_at(request)))
 
 
 @login_required

@@ -26,6 +26,7 @@ COMMANDS = {
     "impair": "facebench.cli.impair",
     "mirror": "facebench.cli.mirror",
     "worker": "evaluation.commands.worker",
+    "rescore": "evaluation.commands.rescore",
     "backup": "benchmark.commands.backup",
     "restore": "benchmark.commands.restore",
     "manage": "benchmark.commands.manage",

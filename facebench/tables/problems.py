@@ -33,6 +33,13 @@ class Rejected(ValueError):
         return "\n".join(map(str, self.problems))
 
 
+WORDS = {
+    "similarity": "Similarities: higher is more alike",
+    "distance": "Distances: lower is more alike",
+    "true": "Yes, the file is in that order",
+}
+
+
 @dataclass(frozen=True)
 class Question:
     """What only the user can say about a file, and the file's first rows to say it by."""
@@ -49,6 +56,21 @@ class Question:
         rows = tuple(map(tuple, fields["rows"]))
         return cls(fields["option"], tuple(fields["choices"]), tuple(fields["columns"]), rows)
 
+    def value(self, choice: str) -> object:
+        """What the option is set to for this choice."""
+        if self.option == "headings":
+            return dict([choice.split("=", 1)])
+        return True if self.option == "in_order" else choice
+
+    def worded_choices(self) -> list[tuple[str, str]]:
+        def words(choice: str) -> str:
+            if self.option == "headings":
+                name, _, column = choice.partition("=")
+                return f"Column {column} is the {name}"
+            return f"Use column {choice}" if self.option == "column" else WORDS[choice]
+
+        return [(choice, words(choice)) for choice in self.choices]
+
 
 class Unclear(Rejected):
     """The file can be read in several ways, and one option settles which."""
@@ -62,14 +84,8 @@ class Unclear(Rejected):
 
     def __str__(self) -> str:
         """With the argument to add in Python. The command line and the pages word their own."""
-        option = self.question.option
-
-        def value(choice: str) -> object:
-            if option == "headings":
-                return dict([choice.split("=", 1)])
-            return True if option == "in_order" else choice
-
-        arguments = (f"{option}={value(choice)!r}" for choice in self.question.choices[:5])
+        question = self.question
+        arguments = (f"{question.option}={question.value(choice)!r}" for choice in question.choices[:5])
         return f"{super().__str__()}\nPass {' or '.join(arguments)}."
 
 

@@ -15,11 +15,12 @@ from benchmark.views import find_dataset, find_protocol
 from evaluation.models import Setting
 from evaluation.results.disclosure import disclose
 from evaluation.results.standings import why_unranked
+from evaluation.submissions.uploads import left_unchecked
 from evaluation.views.upload import instructions
 from facebench.exports import card
 from facebench.exports.formats import FORMATS
 from facebench.plots.registry import overlays_for, plots_for
-from facebench.tables.problems import Problem
+from facebench.tables.problems import Problem, Question
 from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, board_of, leader_of, parse_query, reported_on
 from leaderboard.boards.caching import remember, same_for_visitors
 from leaderboard.boards.comparing import find_pair, rivals_of
@@ -93,6 +94,8 @@ def submission(request: HttpRequest, id: UUID) -> HttpResponse:
         "result": result,
         "own": found.is_owned_by(request.user),
         "problems": [Problem(**problem) for problem in found.problems],
+        "question": found.question and Question.from_json(found.question),
+        "not_checked": left_unchecked(found),
         # Quick while a result is likely at once, then gentle.
         "poll": 100 if (timezone.now() - found.created_at).total_seconds() < 2 else 1000,
     }

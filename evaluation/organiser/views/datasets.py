@@ -26,14 +26,16 @@ from evaluation.organiser.access import organiser_view, takes_organisers_file
 from evaluation.organiser.archive import write_archive
 from evaluation.organiser.forms import (
     DatasetForm,
+    FilesField,
     NewDatasetForm,
     ReportedForm,
     RulesForm,
     on_disk,
 )
+from evaluation.organiser.held_files import PENDING, HeldFiles
 from evaluation.submissions.rules import GRACE
 from evaluation.truths.importing import import_dataset
-from facebench.tables.problems import Rejected
+from facebench.tables.problems import Rejected, Unclear
 
 
 def form_page(
@@ -62,21 +64,45 @@ def add_problems(form: BaseForm, rejected: Rejected) -> None:
 def create(request: SignedInRequest) -> HttpResponse:
     if not request.user.is_organiser:
         raise Refused("Only organisers can create datasets. Ask the server's operator.")
+    salt, given = f"create {request.user.pk}", request.POST.copy()
+    if "choice" in given:
+        given["headings"] = f"{given.get('headings', '')}\n{given['choice']}".strip()
+    held = None
+    if request.POST.get(PENDING) and not request.FILES:
+        held = HeldFiles.of_token(request.POST[PENDING], salt=salt)
     form = NewDatasetForm(
-        request.POST or None,
-        request.FILES or None,
-        instance=Dataset(kind="table", visibility=Visibility.DRAFT),
+        given or None, request.FILES or None, instance=Dataset(kind="table", visibility=Visibility.DRAFT)
     )
+    if held:
+        del form.fields["lists"]
+    question = None
     if form.is_valid():
         try:
-            with on_disk(form.cleaned_data["lists"]) as paths:
+            with held.paths() if held else on_disk(form.cleaned_data["lists"]) as paths:
                 outcomes = import_dataset(form.instance, paths, form.choices(), actor=request.user)
         except Rejected as rejected:
             add_problems(form, rejected)
+            if isinstance(rejected, Unclear):
+                question, held = rejected.question, held or HeldFiles.hold(form.cleaned_data["lists"])
         else:
+            if held:
+                held.delete()
             messages.success(request, f"Imported {', '.join(outcomes)}.")
             return redirect("organise", form.instance.slug)
-    return form_page(request, None, form, "Create a dataset", "Nobody else sees it until you publish it.")
+    if held:
+        names = ", ".join(str(name) for _, name in held.files)
+        form.fields["lists"] = FilesField(
+            label="Files", required=False, help_text=f"Leave it empty to go on with {names}."
+        )
+        form.order_fields(form.field_order)
+    context = {
+        "form": form,
+        "title": "Create a dataset",
+        "intro": "Nobody else sees it until you publish it.",
+        "question": question,
+        "pending": held and held.token(salt=salt),
+    }
+    return render(request, "organiser/form.html", context, status=400 if form.errors else 200)
 
 
 @organiser_view

@@ -1,16 +1,9 @@
 """The organiser's page for correcting the truth, going back, and rescorings that failed."""
 
-import secrets
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
 from http import HTTPStatus
-from pathlib import Path
-from typing import Any
 
 from django.contrib import messages
-from django.core import signing
-from django.core.files.storage import default_storage
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -20,16 +13,15 @@ from benchmark.accounts.models import SignedInRequest
 from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
-from evaluation.jobs.orphans import YOUNG
 from evaluation.organiser import actions
 from evaluation.organiser.access import organiser_view, takes_organisers_file
-from evaluation.organiser.forms import CorrectionForm, on_disk
+from evaluation.organiser.forms import CorrectionForm
+from evaluation.organiser.held_files import PENDING, HeldFiles
 from evaluation.organiser.views.datasets import add_problems
 from evaluation.truths import corrections, switching
 from evaluation.truths.importing import Choices, plan_import, save_import
 from facebench.tables.problems import Rejected
 
-PENDING = "pending"
 AFTERWARDS = "The board switches once every entry is rescored. You can go back to the present version later."
 
 
@@ -42,35 +34,6 @@ def _state(changes: Iterable[corrections.Correction]) -> str:
     return " ".join(str(correction.earlier.id) for correction in changes)
 
 
-def _hold(dataset: Dataset, form: CorrectionForm) -> str:
-    """Keeps the files while the organiser reads the preview. No row names them, so the sweep ends them."""
-    files = [
-        (default_storage.save(f"{PENDING}/{secrets.token_hex(16)}", file), file.name)
-        for file in form.cleaned_data["lists"]
-    ]
-    return signing.dumps({"files": files, "choices": vars(form.choices())}, salt=dataset.key)
-
-
-def _held(dataset: Dataset, token: str) -> dict[str, Any]:
-    gone = Refused("These files are no longer held. Upload them again.", status=HTTPStatus.CONFLICT)
-    try:
-        held: dict[str, Any] = signing.loads(token, salt=dataset.key, max_age=YOUNG)
-    except signing.BadSignature:
-        raise gone from None
-    if not all(default_storage.exists(stored) for stored, _ in held["files"]):
-        raise gone
-    return held
-
-
-@contextmanager
-def _opened(files: Sequence[tuple[str, str]]) -> Iterator[list[Path]]:
-    with ExitStack() as stack:
-        opened = [
-            UploadedFile(stack.enter_context(default_storage.open(stored)), name) for stored, name in files
-        ]
-        yield stack.enter_context(on_disk(opened))
-
-
 def _correct(request: SignedInRequest, dataset: Dataset, form: CorrectionForm) -> bool:
     """Asks first where the files change anything. False when the form has errors to show."""
     if PENDING not in request.POST:
@@ -78,11 +41,12 @@ def _correct(request: SignedInRequest, dataset: Dataset, form: CorrectionForm) -
             return False
         # The question's page posts these fields again, in place of the files.
         request.POST = request.POST.copy()  # type: ignore[assignment]
-        request.POST[PENDING] = _hold(dataset, form)  # type: ignore[misc]
-    held = _held(dataset, request.POST[PENDING])
+        held = HeldFiles.hold(form.cleaned_data["lists"], vars(form.choices()))
+        request.POST[PENDING] = held.token(salt=dataset.key)  # type: ignore[misc]
+    held = HeldFiles.of_token(request.POST[PENDING], salt=dataset.key)
     try:
-        with _opened(held["files"]) as paths:
-            plan = plan_import(dataset, paths, Choices(**held["choices"]))
+        with held.paths() as paths:
+            plan = plan_import(dataset, paths, Choices(**held.choices))
         if preview := plan.preview():
             question = "Correct the truth?"
             require_confirmation(
@@ -99,8 +63,7 @@ def _correct(request: SignedInRequest, dataset: Dataset, form: CorrectionForm) -
         outcomes = {}
         form.errors.clear()
         add_problems(form, rejected)
-    for stored, _ in held["files"]:
-        default_storage.delete(stored)
+    held.delete()
     if outcomes:
         messages.success(request, "; ".join(f"{slug}: {outcome}" for slug, outcome in outcomes.items()) + ".")
     return bool(outcomes)

@@ -32,7 +32,7 @@ def test_upload_is_queued_then_scored_as_it_is_offline(world, protocol, user, tm
     submission = polled(world, user, response)
     (tmp_path / "scores.csv").write_bytes(scores(protocol))
     offline = score_file(tmp_path / "scores.csv", protocol.truth.load())
-    assert submission["result"] == json.loads(json.dumps(offline.to_json() | {"read_as": None}))
+    assert submission["result"] == json.loads(json.dumps(offline.to_json()))
     assert (submission["status"], submission["rank"], submission["team"]) == ("scored", 1, "lab")
 
 

@@ -1,0 +1,34 @@
+"""Settles a rejection's question, and reads the same file again without a second upload."""
+
+import hashlib
+from datetime import datetime
+from http import HTTPStatus
+
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
+
+from benchmark.accounts.models import User
+from benchmark.errors.refusals import Refused
+from evaluation.models import Submission
+from evaluation.submissions.submitting import READING, submit
+from facebench.tables.problems import Question
+
+KEPT = (*READING, "name", "setting", "paper_url", "code_url", "private", "check_only")
+
+
+def choose(asked: Submission, choice: str, user: User, *, now: datetime) -> Submission:
+    """A new submission, under every rule of an upload that is sent now."""
+    question = Question.from_json(asked.question) if asked.question else None
+    if not question or choice not in question.choices:
+        raise Refused("That is not one of the choices for this file.", status=HTTPStatus.CONFLICT)
+    if not (asked.file and default_storage.exists(asked.file)):
+        raise Refused("This file is no longer kept. Upload it again.", status=HTTPStatus.GONE)
+    draft = Submission(
+        protocol=asked.protocol,
+        created_at=now,
+        # The same choice, made again from an old page, must not spend a second slot.
+        idempotency_key=hashlib.sha256(f"{asked.id} {choice}".encode()).hexdigest(),
+        **{name: getattr(asked, name) for name in KEPT} | {question.option: question.value(choice)},
+    )
+    with default_storage.open(asked.file) as stored:
+        return submit(draft, UploadedFile(stored, asked.file_name, size=stored.size), user)

@@ -41,4 +41,5 @@ def predictions_of(
         found if images is None else named(found, images), trials, metric=metric, dataset_images=all_images
     )
     check_order(vectors, truth)
-    return Predictions(answers_of(vectors, truth, progress=progress or silently), notes_of(vectors, truth))
+    answers = answers_of(vectors, truth, progress=progress or silently)
+    return Predictions(answers, notes_of(vectors, truth), read_as=vectors.read_as)

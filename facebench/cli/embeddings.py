@@ -33,7 +33,7 @@ def file_scorer(
     """`for_scores` are the options of `Protocol.score`."""
     if metric and not embeddings:
         raise click.UsageError("--metric is for embeddings. Give --embeddings too.")
-    if embeddings and any(for_scores.values()):
+    if embeddings and (for_scores["polarity"] or for_scores["column"]):
         raise click.UsageError(
             "--distance, --similarity and --column are for scores. Embeddings take --metric."
         )

@@ -19,6 +19,7 @@ KINDS = {
     "fgnet": "facebench.datasets.fgnet",
     "mirror": "facebench.datasets.mirror",
     "ijb": "facebench.datasets.ijb",
+    "image-list": "facebench.datasets.image_list.protocols",
     "table": "facebench.datasets.table.protocol",
 }
 # The tasks that have a `table_import`. Named here, so that `--help` need not load them.

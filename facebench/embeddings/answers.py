@@ -5,23 +5,24 @@
     answers = answers_of(vectors, truth)                                       or truth.side("public")
 
 The answers are an array that `np.save` can store, and that the truth's task assesses and compares.
+`all_pairs.AllPairs` splits the third step of a task that `pairs_all_rows` among workers.
 """
 
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
 from facebench.datasets.truth import Truth
+from facebench.embeddings.all_pairs import AllPairs
+from facebench.embeddings.items import Items, members_of
 from facebench.embeddings.pairs import pair_scores
-from facebench.embeddings.pooling import convention, pooled
+from facebench.embeddings.pooling import convention
 from facebench.embeddings.search import search
 from facebench.embeddings.space import Progress, Space, silently
 from facebench.embeddings.vectors import Vectors
 from facebench.metrics.estimate import Ints
 from facebench.predictions.format import Answers
-from facebench.predictions.lookup import ABSENT
 from facebench.predictions.names import Names
 from facebench.scoring.registry import task_of
 from facebench.scoring.searches import galleries, mates_of, subject_places
@@ -30,41 +31,12 @@ from facebench.scoring.searches import galleries, mates_of, subject_places
 _sides: WeakKeyDictionary[Names, tuple[Truth, list[Ints]]] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True, eq=False)
-class Items:
-    """The vectors of what a truth's rows name: its images, or its templates."""
-
-    space: Space
-    names: Names
-    are_templates: bool = False
-
-    @classmethod
-    def of(cls, vectors: Vectors, truth: Truth) -> "Items":
-        assert vectors.images
-        images = cls(Space(vectors.matrix, vectors.rows, vectors.metric), vectors.images)
-        if (members := _members(truth)) is None:
-            return images
-        names, templates = pooled(images.space.take(images.find(members["image"])), members)
-        return cls(Space(templates, np.arange(len(names)), vectors.metric), Names(names), are_templates=True)
-
-    def find(self, names: pl.Series) -> Ints:
-        places = self.names.find(names)
-        if places.min() == ABSENT:
-            raise ValueError("The vectors were checked against another protocol's trials.")
-        return places
-
-    def of_rows(self, truth: Truth) -> Ints:
-        return self.find(truth.table["image" if "image" in truth.table else "id"])
-
-
-def _members(truth: Truth) -> pl.DataFrame | None:
-    return truth.images if truth.images is not None and "template" in truth.images else None
-
-
 def answers_of(vectors: Vectors, truth: Truth, *, progress: Progress = silently) -> Answers:
     if vectors.images is None:
         space = Space(vectors.matrix, vectors.rows, vectors.metric)
         return space.scores(*np.arange(len(space)).reshape(-1, 2).T)
+    if task_of(truth.brief).pairs_all_rows:
+        return AllPairs(vectors, truth).answers(progress)
     items = Items.of(vectors, truth)
     return _pairs(items, truth) if task_of(truth.brief).matches_pairs else _searches(items, truth, progress)
 
@@ -97,7 +69,7 @@ def _searches(items: Items, truth: Truth, progress: Progress) -> Answers:
 def notes_of(vectors: Vectors, truth: Truth) -> tuple[str, ...]:
     """What was ignored in the file, and how its vectors were scored."""
     metric = "cosine" if vectors.metric == "cosine" else "negated Euclidean distance"
-    members = _members(truth)
+    members = members_of(truth)
     return (
         *vectors.notes,
         f"A score is the {metric} of two embeddings of {vectors.matrix.shape[1]:,} numbers.",

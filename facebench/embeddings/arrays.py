@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO
 from zipfile import ZIP_STORED, ZipFile, ZipInfo
 
 import numpy as np
@@ -82,6 +82,9 @@ def read_mat(path: Path, limits: Limits) -> dict[str, Array]:
         )
         if ended.returncode == matlab.TOO_LARGE:
             limits.check_unpacked(limits.unpacked_bytes + 1)
+        if ended.returncode == matlab.OPAQUE:
+            cause = "The file holds a MATLAB string array or table, which only MATLAB can read."
+            raise Rejected(Problem(f"{cause} Save a plain matrix, and the names as `cellstr(names)`."))
         ended.check_returncode()
         return read_npz(converted, limits) or {}
 
@@ -102,8 +105,8 @@ def read_safetensors(file: IO[bytes], limits: Limits) -> dict[str, Array]:
 
 
 def _names(text: str) -> Array:
-    names: Any = json.loads(text) if text.startswith('["') else text.splitlines()
-    return np.array(names, np.dtypes.StringDType())
+    names = list(map(str, json.loads(text))) if text.startswith('["') else text.splitlines()
+    return np.array(names, object)
 
 
 def _tensor(data: Array, key: str, *, dtype: str, shape: list[int], data_offsets: list[int]) -> Array:

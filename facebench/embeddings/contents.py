@@ -51,7 +51,7 @@ def from_arrays(arrays: Mapping[str, Array]) -> Embeddings:
     labels = {
         name: _series(array)
         for name, array in arrays.items()
-        if array.ndim == 1 and array.dtype.kind in "iuSUT"
+        if array.ndim == 1 and array.dtype.kind in "iuSUO"
     }
     ignored = [name for name in matrices if name != key]
     return Embeddings(matrices[key], labels, (f"Ignored {listed(ignored)}.",) if ignored else ())
@@ -65,7 +65,7 @@ def _squeezed(array: Array) -> Array:
 def _series(array: Array) -> pl.Series:
     if array.dtype.kind in "iu":
         return pl.Series(array.astype(array.dtype.newbyteorder("=")))
-    names = np.strings.decode(array, errors="replace") if array.dtype.kind == "S" else array
+    names = np.char.decode(array, errors="replace") if array.dtype.kind == "S" else array
     return pl.Series(names.tolist(), dtype=pl.String).str.strip_chars()
 
 

@@ -37,4 +37,6 @@ def refuse_embeddings(file: object, trials: Trials) -> None:
         return
     if min(height, width) > NARROW:
         cause = f"These {height:,} rows of {width:,} numbers look like embeddings, not scores."
-        raise Rejected(Problem(f"{cause} Send them as embeddings: {HOW}.")) from None
+        raise Rejected(
+            Problem(f"{cause} Send them as embeddings ({HOW}), or give one score for each pair.")
+        ) from None

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from facebench.datasets.truth import Truth
+from facebench.embeddings.items import members_of
 from facebench.embeddings.space import Space
 from facebench.embeddings.vectors import Vectors
 from facebench.metrics.estimate import Ints
@@ -49,10 +50,13 @@ def _sample(truth: Truth) -> list[tuple[Ints, pl.Series, pl.Series]]:
         rows = np.flatnonzero(pairs["label"].to_numpy() == genuine)
         rows = rows[:: max(1, len(rows) // SAMPLE)]
         sides = [pairs[name if name in pairs else "id"].gather(rows) for name in ("image_a", "image_b")]
-        if truth.images is not None and "template" in truth.images:
-            firsts = truth.images.unique("template", keep="first")
+        if (members := members_of(truth)) is not None:
+            firsts = members.unique("template", keep="first")
             templates = firsts["template"].cast(pl.String)
-            sides = [side.cast(pl.String).replace_strict(templates, firsts["image"]) for side in sides]
+            sides = [
+                side.cast(pl.String).replace_strict(templates, firsts["image"], default=None)
+                for side in sides
+            ]
         samples.append((rows, sides[0], sides[1]))
     return samples
 

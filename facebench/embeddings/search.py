@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from facebench.embeddings.space import MARGIN, Keys, Progress, Space, cut, on_every_core, silently
+from facebench.embeddings.space import MARGIN, Keys, Progress, Space, cut, on_every_core, runs, silently
 from facebench.metrics.estimate import Floats, Ints
 from facebench.scoring.searches import SEARCH, STRANGER, Searches
 
@@ -58,9 +58,7 @@ def search(
 def _own_scores(space: Space, probes: Ints, mates: Ints, entries: Ints, owners: Ints) -> Floats:
     """Each probe's best score among its own subject's entries."""
     first = owners.searchsorted(mates)
-    counts = owners.searchsorted(mates, "right") - first
-    rows = np.repeat(np.arange(len(probes)), counts)
-    columns = np.arange(len(rows)) + np.repeat(first - (counts.cumsum() - counts), counts)
+    rows, columns = runs(first, owners.searchsorted(mates, "right") - first)
     own = np.full(len(probes), -np.inf)
     np.maximum.at(own, rows, space.scores(probes[rows], entries[columns]))
     return own
@@ -107,11 +105,10 @@ class _Scan:
                 keys = self.strangers.factors[rows] @ factors
                 highest = keys.max(axis=1)
                 if len(near := np.flatnonzero(highest >= self.space.keys(tops[rows]) - MARGIN)):
-                    wanted, probes = keys[near] >= highest[near, None] - 2 * MARGIN, near + rows.start
-                    scores = self.space.scores_where(
-                        self.strangers.items[probes], self.entries[block], wanted
-                    )
-                    np.maximum.at(tops, probes[np.flatnonzero(wanted) // keys.shape[1]], scores)
+                    cells = np.flatnonzero(keys[near] >= highest[near, None] - 2 * MARGIN)
+                    probes = near + rows.start
+                    scores = self.space.scores_at(self.strangers.items[probes], self.entries[block], cells)
+                    np.maximum.at(tops, probes[cells // keys.shape[1]], scores)
         return rivals, tops
 
     def _rivals(self, keys: Keys, own: Keys, probes: Ints, block: slice) -> Ints:
@@ -122,7 +119,7 @@ class _Scan:
         doubtful ^= ahead
         if len(cells := np.flatnonzero(doubtful)):
             rows, columns = np.divmod(cells, len(owners))
-            scores = self.space.scores_where(self.mated.items[probes], self.entries[block], doubtful)
+            scores = self.space.scores_at(self.mated.items[probes], self.entries[block], cells)
             # The own subject is never ahead by the margin, so it can only turn up here.
             ahead[rows, columns] = (scores >= self.mated.scores[probes[rows]]) & (
                 owners[columns] != mates[rows]
@@ -130,4 +127,4 @@ class _Scan:
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         if len(starts) < len(owners):
             ahead = np.logical_or.reduceat(ahead, starts, axis=1)
-        return np.asarray(np.bitwise_count(np.packbits(ahead, axis=1)).sum(axis=1, dtype=np.int32))
+        return np.asarray(ahead.view(np.uint8).sum(axis=1, dtype=np.min_scalar_type(len(owners))))

@@ -67,6 +67,12 @@ def cut(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def runs(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """For runs of consecutive numbers, one after another: each number's run, and the number."""
+    owners = np.repeat(np.arange(len(starts)), counts)
+    return owners, np.arange(len(owners)) + (starts - (counts.cumsum() - counts))[owners]
+
+
 def in_chunks(count: int, width: int, work: Callable[[slice], object]) -> None:
     """Calls `work` on each few of `count` rows."""
     chunks = cut(count, max(1, CHUNK // max(1, width)))
@@ -90,7 +96,8 @@ def rows_of(matrix: Array, rows: Ints) -> Array:
 
 
 def _dots(a: Floats, b: Floats) -> Floats:
-    dots: Floats = np.vecdot(a[..., :_LONGEST_SUM], b[..., :_LONGEST_SUM])
+    """Along the last axis, each by a call of its own to BLAS."""
+    dots: Floats = (a[..., None, :_LONGEST_SUM] @ b[..., :_LONGEST_SUM, None])[..., 0, 0]
     return dots + _dots(a[..., _LONGEST_SUM:], b[..., _LONGEST_SUM:]) if a.shape[-1] > _LONGEST_SUM else dots
 
 
@@ -147,16 +154,16 @@ class Space:
         in_chunks(len(a), self.width, multiply)
         return self._scores(dots, squares_a, squares_b)
 
-    def scores_where(self, a: Ints, b: Ints, wanted: Bools) -> Floats:
-        """The exact scores of the true cells of a block that has a row for each of `a`, row by row."""
-        if 8 * np.count_nonzero(wanted) < wanted.size:
-            rows, columns = np.divmod(np.flatnonzero(wanted), len(b))
+    def scores_at(self, a: Ints, b: Ints, cells: Ints) -> Floats:
+        """The exact scores of some cells, counted row by row, of the block of `a` against `b`."""
+        if 8 * len(cells) < len(a) * len(b):
+            rows, columns = np.divmod(cells, len(b))
             return self.scores(a[rows], b[columns])
         # Where all vectors are nearly the same, gathering them pair by pair would take hours.
-        left, dots = self.doubles(a)[:, None], np.empty(wanted.shape)
+        left, dots = self.doubles(a)[:, None], np.empty((len(a), len(b)))
         for chunk in cut(len(b), max(1, CHUNK // self.width)):
             dots[:, chunk] = _dots(left, self.doubles(b[chunk]))
-        return self._scores(dots, self.squares[a, None], self.squares[b])[wanted]
+        return self._scores(dots, self.squares[a, None], self.squares[b]).take(cells)
 
     @np.errstate(all="ignore")
     def _scores(self, dots: Floats, squares_a: Floats, squares_b: Floats) -> Floats:

@@ -12,11 +12,13 @@ from facebench.embeddings.images import names_of, require_embeddings
 from facebench.embeddings.limits import LONGEST, SHORTEST, check_dimensions
 from facebench.embeddings.space import MetricName, in_chunks, require_metric, rows_of
 from facebench.metrics.estimate import Ints
+from facebench.predictions.keys import IN_ORDER
 from facebench.predictions.lookup import ABSENT
 from facebench.predictions.names import Names
+from facebench.predictions.read_as import ReadAs
 from facebench.scoring.registry import task_of
 from facebench.tables.arrays import Array
-from facebench.tables.problems import Problem, Rejected, counted, listed, quoted
+from facebench.tables.problems import Problem, Rejected, Unclear, counted, listed, quoted
 from facebench.tables.table import plain_name
 
 NO_FACE = "Write a row of zeros where no face was found."
@@ -43,6 +45,10 @@ class Vectors:
     named_by: str | None = None
     notes: tuple[str, ...] = ()
 
+    @property
+    def read_as(self) -> ReadAs:
+        return ReadAs(None, "image" if self.named_by else "order")
+
 
 def check_embeddings(
     embeddings: Embeddings,
@@ -64,9 +70,8 @@ def check_embeddings(
         vectors = _by_order(embeddings.matrix, trials, dataset_images)
         if trials.sealed and not in_order:
             cause = "The file does not name its images, and a sealed protocol cannot check their order."
-            raise Rejected(
-                Problem(f"{cause} Add the names, or say that the rows follow images.csv (--in-order).")
-            )
+            remedy = "Add the names, or confirm that the rows follow images.csv."
+            raise Unclear(Problem(f"{cause} {remedy}"), question=IN_ORDER)
     check_dimensions(vectors.matrix.shape[1])
     return replace(vectors, metric=metric, notes=embeddings.notes + vectors.notes + _check_numbers(vectors))
 
@@ -189,7 +194,7 @@ def _check_numbers(vectors: Vectors) -> tuple[str, ...]:
     @np.errstate(all="ignore")
     def measure(chunk: slice) -> None:
         block = rows_of(matrix, rows[chunk]).astype(np.float32, copy=False)
-        squares[chunk] = np.vecdot(block, block)
+        squares[chunk] = (block[:, None] @ block[:, :, None]).ravel()
 
     in_chunks(len(rows), matrix.shape[1], measure)
     odd = np.flatnonzero(~((squares >= SHORTEST**2) & (squares <= LONGEST**2)))

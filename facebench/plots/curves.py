@@ -1,4 +1,4 @@
-"""ROC, DET and CMC curves."""
+"""ROC, DET, CMC and open-set curves."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 FALSE_ACCEPTS = "False accept rate"
 TRUE_ACCEPTS = Metric("tar", "True accept rate", "", rate=True)
 IDENTIFIED = Metric("rate", "Identification rate", "", rate=True)
+FOUND = Metric("tpir", "TPIR", "", rate=True)
 MARKED_RANKS = 25
 
 
@@ -43,6 +44,8 @@ def _draw_curves(canvas: "Canvas", traces: Sequence[Trace], *, misses: bool) -> 
         far, tar = _bent(curve, lowest)
         canvas.key(canvas.axes.plot(far, 1 - tar if misses else 100 * tar, **style)[0], name)
     canvas.decades("x", lowest, FALSE_ACCEPTS)
+    # Of all pairs, only the tail of the curve is known.
+    canvas.axes.set_xlim(right=max(max(curve["far"]) for _, curve, _ in curves))
 
 
 def _draw_roc(canvas: "Canvas", traces: Sequence[Trace]) -> None:
@@ -75,6 +78,14 @@ def _draw_cmc(canvas: "Canvas", traces: Sequence[Trace]) -> None:
     canvas.measure("y", IDENTIFIED)
 
 
+def _draw_open_set(canvas: "Canvas", traces: Sequence[Trace]) -> None:
+    for trace in traces:
+        fpir, tpir = trace.data["fpir"], 100 * np.array(trace.data["tpir"])
+        canvas.key(canvas.axes.plot(fpir, tpir, **canvas.theme.line(trace.place))[0], trace.name)
+    canvas.decades("x", _lowest([trace.data["fpir"] for trace in traces]), "FPIR")
+    canvas.measure("y", FOUND)
+
+
 ROC = Plot(
     "roc",
     "ROC",
@@ -98,4 +109,12 @@ CMC = Plot(
     "The share of probes whose own subject is found at each rank or better. Ties count against the probe.",
     series("cmc"),
     _draw_cmc,
+)
+OPEN_SET = Plot(
+    "open-set",
+    "Open-set search",
+    "The share of enrolled probes found at rank 1 above a threshold (TPIR), against the share of strangers "
+    "that pass it (FPIR), on a logarithmic axis. Higher is better.",
+    series("open_set"),
+    _draw_open_set,
 )

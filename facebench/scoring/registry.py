@@ -1,6 +1,7 @@
 """Every task, by name."""
 
 from facebench.datasets.truth import Brief
+from facebench.scoring.all_pairs.task import ALL_PAIRS
 from facebench.scoring.classification import CLASSIFICATION
 from facebench.scoring.distribution import DISTRIBUTION
 from facebench.scoring.identification import IDENTIFICATION
@@ -9,7 +10,8 @@ from facebench.scoring.task import Task
 from facebench.scoring.verification import VERIFICATION
 
 TASKS: dict[str, Task] = {
-    task.name: task for task in (REGRESSION, CLASSIFICATION, DISTRIBUTION, VERIFICATION, IDENTIFICATION)
+    task.name: task
+    for task in (REGRESSION, CLASSIFICATION, DISTRIBUTION, VERIFICATION, IDENTIFICATION, ALL_PAIRS)
 }
 
 

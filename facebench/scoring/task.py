@@ -43,6 +43,9 @@ class Task:
     # A label says whether two images show one subject. Their order does not matter, and training rows
     # are trials too, on which a threshold is fitted.
     matches_pairs: bool = False
+    # A row of the truth is an image, and every two rows are a trial. The answers then hold for one truth
+    # alone: a split or a correction needs them made again from the embeddings.
+    pairs_all_rows: bool = False
     # A file may leave out whole folds, whose answers are then NaN.
     allows_missing_folds: bool = False
 
@@ -63,6 +66,8 @@ class Task:
 
     def _answered(self, truth: Truth, *files: Answers) -> tuple[Truth, tuple[Answers, ...]]:
         """The truth and the answers, without the folds that any of the files leaves out."""
+        if self.pairs_all_rows:
+            return truth, files
         if any(len(answers) != truth.table.height for answers in files):
             raise ValueError("There must be one answer for each trial.")
         if not any(answers.dtype.kind == "f" and np.isnan(answers.min(initial=0)) for answers in files):

@@ -137,7 +137,7 @@ def _truth(
         trials = _with_training_pairs(rows)
     elif train.height:
         materials["train.csv"] = train.select(name for name in (*NAMES, "label") if name in train)
-    return Truth(brief, _sliced(trials, notes)), materials
+    return Truth(brief, with_slices(trials, notes)), materials
 
 
 def _with_training_pairs(rows: pl.DataFrame) -> pl.DataFrame:
@@ -150,7 +150,8 @@ def _with_training_pairs(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pl.col("split").fill_null("public")) if "split" in rows else rows
 
 
-def _sliced(trials: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+def with_slices(trials: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    """With the slice columns as a truth holds them, and without those that tell nothing."""
     for name in [name for name in trials.columns if name.startswith(SLICE_PREFIX)]:
         column = trials[name]
         if column.null_count() == trials.height:

@@ -1,5 +1,6 @@
 import json
 
+import polars as pl
 import pytest
 from click.testing import CliRunner
 
@@ -61,3 +62,27 @@ def test_wrong_options_are_explained(data, dlib, options, words):
     ended = run("score", "lfw", data / "lfw/pairs.txt", dlib, *options)
     assert ended.exit_code
     assert words in ended.stderr
+
+
+def test_lfw_all_pairs(data, dlib):
+    result = scored_both_ways("image-list", data / "lfw/people.txt", dlib, "all-pairs")
+    tars = dict(zip(range(3, 8), (0.939143, 0.762525, 0.474125, 0.222726, 0.019133), strict=True))
+    expected = {f"tar_at_far_1e-{digits}": tar for digits, tar in tars.items()}
+    assert expected == values(result, expected)
+    assert [result[key].weak for key in expected] == [False] * 4 + [True]
+    assert all(result[key].ci[0] < tar < result[key].ci[1] for key, tar in expected.items())
+    assert result.series["pairs"] == {"images": [13_233], "genuine": [242_257], "impostor": [87_307_271]}
+    assert result.trials == 242_257 + 87_307_271
+    assert "It needs 300,000,000" in result["tar_at_far_1e-8"].reason
+
+
+def test_lfw_open_set(data, dlib, tmp_path):
+    people = facebench.load("image-list", data / "lfw/people.txt").spec.truth.table
+    enrolled = pl.col("id").str.ends_with("_0001.jpg") & (pl.len().over("label") > 1)
+    role = pl.when(enrolled).then(pl.lit("gallery")).otherwise(pl.lit("probe"))
+    people.select(image="id", subject="label", role=role).write_csv(tmp_path / "list.csv")
+    result = scored_both_ways("image-list", tmp_path / "list.csv", dlib, "identification")
+    expected = {"rank_1": 0.919428, "rank_5": 0.973944, "tpir_at_fpir_1e-1": 0.804650}
+    expected |= {"tpir_at_fpir_1e-2": 0.514164, "tpir_at_fpir_1e-3": 0.247862}
+    assert expected == values(result, expected)
+    assert result.series["probes"] == {"subjects": [1680], "mated": [7484], "strangers": [4069]}

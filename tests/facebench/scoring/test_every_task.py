@@ -1,4 +1,4 @@
-"""What must hold for all five tasks."""
+"""What must hold for every task that has one answer for each trial."""
 
 import gc
 import json
@@ -59,7 +59,7 @@ def synthetic(name, count=700, *, subjects=30, seed=0):
     return Truth(brief, pl.DataFrame(columns | (named if subjects else {}))), answers
 
 
-@pytest.fixture(params=TASKS)
+@pytest.fixture(params=[name for name, task in TASKS.items() if not task.pairs_all_rows])
 def task(request):
     return TASKS[request.param]
 
@@ -67,7 +67,9 @@ def task(request):
 def check_sound(task, values, other, truth):
     result = task.score(values, truth)
     assert Result.from_json(json.loads(json.dumps(result.to_json(), allow_nan=False))) == result
-    assert list(result.metrics) == [metric.key for metric in task.metrics]
+    # Only an identification with strangers has a TPIR.
+    keys = [metric.key for metric in task.metrics if "tpir" not in metric.key or not result.trials]
+    assert list(result.metrics) == keys
     for part in (result, *result.folds, *result.slices):
         for metric_value in part.metrics.values():
             assert (metric_value.value is None) == bool(metric_value.reason)

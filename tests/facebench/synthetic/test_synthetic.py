@@ -31,7 +31,9 @@ def score(specs, tmp_path):
 
 
 def test_demo_has_every_task_and_imports_without_a_note_or_a_papers_values(specs):
-    assert {truth.brief.task for truth in truths_of(specs).values()} == set(TASKS)
+    assert {truth.brief.task for truth in truths_of(specs).values()} == {
+        name for name, task in TASKS.items() if not task.pairs_all_rows
+    }
     assert all("not the official" in note for spec in specs.values() for note in spec.notes)
     assert not any(protocol.reported for spec in specs.values() for protocol in spec.protocols)
 

@@ -1,0 +1,1 @@
+"""Images with their subjects, from which all pairs and a search of a gallery follow."""

@@ -42,7 +42,7 @@ _clean_rows = per_truth(clean_rows)
 def losses(truth: Truth, group: Group, curve: Curve, scores: Floats, right: Bools | None) -> Statistics:
     """For a group that has each of its pairs once, and none of them clean. `right` needs thresholds."""
     twins = _clean_rows(truth)
-    if twins is None or isinstance(group.rows, slice) or not _is_one_version(group.rows, twins[group.rows]):
+    if twins is None or not _is_one_version(np.arange(len(twins))[group.rows], twins[group.rows]):
         return {}
     pairs = pairs_of(truth)
     found: Statistics = {}

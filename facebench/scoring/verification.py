@@ -26,6 +26,7 @@ from facebench.predictions.format import Answers
 from facebench.predictions.similarities import SIMILARITIES
 from facebench.scoring.curve import FARS, WELL_SUPPORTED, Curve, pairs_of, supported_fars
 from facebench.scoring.layout import Group, Layout, layout_of, rows_by_fold
+from facebench.scoring.losses import losses
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Series
 from facebench.scoring.scorer import GroupStatistics, Scorer, Statistic, Statistics, over_folds, statistics_of
@@ -144,6 +145,8 @@ class PairScorer(Scorer):
                 if isinstance(error_rate, Statistic):
                     error_rate = replace(error_rate, weak=far * len(self.curve.impostor) < WELL_SUPPORTED)
                 measured.statistics[key.replace("tar", name, 1)] = error_rate
+        right = self.fitted[1] if self.judged else None
+        measured.statistics.update(losses(self.truth, group, curve, self.values, right))
         return measured
 
     def _measure(self, group: Group, curve: Curve) -> GroupStatistics:

@@ -11,7 +11,7 @@ from facebench.datasets.truth import Truth
 from facebench.scoring.registry import task_of
 from facebench.sealing.balance import Numbers, ratings
 from facebench.sealing.clues import Features, ends_of, graph_clues, name_clues, neighbour_clues
-from facebench.sealing.findings import CLEAN, TOO_FEW, finding
+from facebench.sealing.findings import CLEAN, NO_LIST, TOO_FEW, finding
 from facebench.sealing.names import ISSUED_IMAGE, image_columns
 
 MOST_ROWS = 8000
@@ -37,6 +37,8 @@ class Audit:
 
 def audit(truth: Truth) -> Audit:
     """Each kind of clue gets its own model, so that every cause can be named."""
+    if truth.brief.embeddings_only:
+        return Audit("balanced accuracy", None, 0.5, False, NO_LIST)
     rated = ratings(truth)
     metric = "balanced accuracy" if rated is None else "correlation"
     rows, labels = _sample(truth.table["label"] if rated is None else rated)

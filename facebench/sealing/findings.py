@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 CLEAN = "A model that saw only the issued list did not clearly beat chance."
+NO_LIST = "No list of trials is issued, only the images' names."
 TOO_FEW = "There are too few trials of each label to audit."
 # By the share of the way from chance to a perfect score.
 VERDICTS = {

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 import psutil
 
-from tests.speed import boards, features, large, scaling, small, uploads
+from tests.speed import boards, features, large, scaling, sealing, small, uploads
 from tests.speed.inputs import IJBC_PAIRS, Inputs
 from tests.speed.rows import HEADER
 
@@ -21,6 +21,7 @@ GROUPS = {
     "uploads": uploads.rows,
     "boards": boards.rows,
     "scaling": scaling.rows,
+    "sealing": sealing.rows,
     "features": features.rows,
 }
 

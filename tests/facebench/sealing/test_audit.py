@@ -91,3 +91,10 @@ def test_pairs_drawn_from_lfws_people_stay_at_chance(data, sealed, seed, tmp_pat
     found = audit(sealed(truth, key=bytes([seed])))
     assert found.score <= 0.54
     assert not found.flagged
+
+
+def test_a_protocol_that_issues_no_list_has_nothing_to_audit():
+    truth = labelled("verification")
+    assert audit(truth).flagged
+    found = audit(replace(truth, brief=replace(truth.brief, embeddings_only=True)))
+    assert (found.score, found.flagged) == (None, False)

@@ -1,4 +1,4 @@
-"""An import, timed once Django has started: `importing TABLE TASK SLUG`."""
+"""An import, timed once Django has started: `importing TABLE TASK SLUG [sealed]`."""
 
 import json
 import sys
@@ -15,8 +15,9 @@ if __name__ == "__main__":
     from evaluation.truths.importing import Choices, import_dataset
 
     import_module(KINDS["table"])
-    table, task, slug = sys.argv[1:]
+    table, task, slug, *sealed = sys.argv[1:]
     dataset = Dataset(slug=slug, kind="table")
+    scale = (1, 5) if sealed and task == "regression" else None
     started = time.perf_counter()
-    import_dataset(dataset, [Path(table)], Choices(task, sealed=False))
+    import_dataset(dataset, [Path(table)], Choices(task, scale, sealed=bool(sealed)))
     print(json.dumps([time.perf_counter() - started, dataset.protocols.get().truth.trials]))

@@ -94,6 +94,7 @@ def command(
         bibtex=protocol.dataset.bibtex,
         own=protocol.spec.own,
         truth_digest=truth.digest,
+        reported=protocol.spec.reported,
     )
     written = bundle(context, entries, [compare(results[0], other) for other in results[1:]])
     write_bundle(written, out)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from facebench.exports import methods
 from facebench.exports.context import Context
 from facebench.exports.formats import FORMATS
-from facebench.exports.latex import escape
+from facebench.exports.latex_text import escape, prose
 from facebench.exports.names import slugs
 from facebench.exports.paper_tables import PaperTables
 from facebench.plots.plot import Entry, Plot
@@ -64,10 +64,10 @@ def bundle(
     for name, title, plot, drawn in _plots(context, dict(zip(names, entries, strict=True))):
         files[f"plots/{name}.pdf"] = render(plot, drawn, format="pdf", stamp=context.stamp)
         files[f"plots/{name}.csv"] = render(plot, drawn, format="csv")
-        plots.append(PLOT % {"name": name, "title": escape(title), "caption": escape(plot.caption)})
+        plots.append(PLOT % {"name": name, "title": prose(title, 300), "caption": prose(plot.caption)})
     tables = [path for path in texts if path.startswith("tables/") and path.endswith(".tex")]
     texts["main.tex"] = MAIN % {
-        "title": escape(context.title),
+        "title": prose(context.title, 300),
         "tables": "\n".join(rf"\input{{{path}}}" for path in tables),
         "plots": "\n".join(
             "\\noindent" + "\\hfill\n".join(plots[start : start + 2]) + "\n"
@@ -109,5 +109,7 @@ def _plots(context: Context, entries: dict[str, Entry]) -> Iterator[tuple[str, s
 
 def _hashes(context: Context, entries: Sequence[Entry]) -> str:
     known = [("The truth", context.truth_digest), *((entry.name, entry.digest) for entry in entries)]
-    lines = [rf"\noindent {escape(name)}: \texttt{{\small {escape(sha)}}}\par" for name, sha in known if sha]
+    lines = [
+        rf"\noindent {prose(name, 300)}: \texttt{{\small {escape(sha)}}}\par" for name, sha in known if sha
+    ]
     return "\n".join([r"\section*{SHA-256}", *lines]) if lines else ""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from facebench.datasets.spec import Reported
+
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
@@ -16,6 +18,8 @@ class Context:
     truth_digest: str | None = None
     # Printed on every plot and table, such as "Synthetic data".
     stamp: str = ""
+    # What papers print for this protocol.
+    reported: tuple[Reported, ...] = ()
 
     @property
     def title(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from facebench.exports import latex, markdown
-from facebench.exports.sheet import Cell, PValue, Sheet, ValueCell
+from facebench.exports.sheet import Cell, Published, PValue, Sheet, ValueCell
 from facebench.scoring.metric import Metric
 from facebench.tables.spreadsheet import csv_text
 
@@ -18,12 +18,12 @@ class Format:
 
 
 def write_csv(sheet: Sheet) -> str:
-    """A value's interval, standard error and weakness get columns where any row has them."""
+    """What a cell holds beside its value or name gets a column where any row has it."""
     columns: list[list[object]] = []
     for place, key in enumerate(sheet.keys):
         cells = [row[place] for row in sheet.rows]
         parts = [_parts(cell) for cell in cells]
-        for ending in ("", "_ci_low", "_ci_high", "_se", "_weak"):
+        for ending in ("", "_ci_low", "_ci_high", "_se", "_weak", "_citation", "_note"):
             values = [part.get(ending) for part in parts]
             if not ending or any(value is not None for value in values):
                 columns.append([key + ending, *values])
@@ -31,6 +31,8 @@ def write_csv(sheet: Sheet) -> str:
 
 
 def _parts(cell: Cell) -> dict[str, object]:
+    if isinstance(cell, Published):
+        return {"": cell.name, "_citation": cell.citation, "_note": cell.note or None}
     if not isinstance(cell, ValueCell):
         return {"": _plain(cell)}
     metric_value = cell.metric_value
@@ -47,7 +49,19 @@ def _parts(cell: Cell) -> dict[str, object]:
 def write_json(sheet: Sheet) -> str:
     keys = sheet.keys
     rows = [list(map(_plain, row)) for row in sheet.rows]
-    fields = {"title": sheet.title, "columns": keys, "rows": rows, "footnote": sheet.footnote}
+    fields: dict[str, object] = {
+        "title": sheet.title,
+        "columns": keys,
+        "rows": rows,
+        "footnote": sheet.footnote,
+    }
+    if published := [
+        {"row": place, "citation": cell.citation, "note": cell.note}
+        for place, row in enumerate(sheet.rows)
+        for cell in row
+        if isinstance(cell, Published)
+    ]:
+        fields["published"] = published
     return json.dumps(fields, ensure_ascii=False) + "\n"
 
 
@@ -56,6 +70,8 @@ def _plain(cell: Cell) -> object:
         return {"metric": cell.metric.key} | cell.metric_value.to_json()
     if isinstance(cell, Metric):
         return cell.key
+    if isinstance(cell, Published):
+        return cell.name
     return cell.value if isinstance(cell, PValue) else cell
 
 

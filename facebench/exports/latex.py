@@ -1,109 +1,196 @@
-"""Text and tables for pdflatex, in any document that loads booktabs and graphicx."""
+"""Tables for pdflatex, in any document that loads booktabs.
 
-import re
-import textwrap
-import unicodedata
-from collections.abc import Iterable, Sequence
+A table is never scaled. It is set in 8 pt, with intervals and marks in 7 pt. One that is too wide for a
+column spans the page; then its text wraps; and what is still too wide, or too long, becomes several tables.
+"""
 
-from anyascii import anyascii
-from pylatexenc.latexencode import RULE_REGEX, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import NamedTuple
 
-from facebench.exports.sheet import Cell, Sheet, ValueCell, mark, printed
+from facebench.exports.latex_text import clipped, ems, escape, prose, wrapped
+from facebench.exports.sheet import Cell, Published, Sheet, ValueCell, mark, printed
 
-# All but what LaTeX prints with no package and in any font encoding: most of Latin, Greek and a few signs.
-UNPRINTABLE = re.compile("[^ -~¡-žΑ-Ωα-ω–—‘’“”†‡•…€™←→−∞≈≠≤≥]|[«»ÐÞðþĄąĐđĘęĮįŉŊŋŲų\u03a2]")  # noqa: RUF001
-# What pylatexenc lets through, though it would open an argument of `\\`, form a ligature or change shape.
-TRAPS = [
-    (re.compile(r"[\[\]*]|-(?=-)|`|'(?=')|,(?=,)"), r"{\g<0>}{}"),
-    (re.compile(r"\|"), r"\\textbar{}"),
-]
-ENCODER = UnicodeToLatexEncoder(
-    conversion_rules=[UnicodeToLatexConversionRule(RULE_REGEX, TRAPS), "defaults"],
-    replacement_latex_protection="braces-all",
-    unknown_char_policy="ignore",
-    unknown_char_warning=False,
-)
+# In points. LaTeX's own two-column article is narrower than CVPR's, IEEE's and ACM's styles.
+COLUMN, PAGE = 229, 469
+SIZE, SMALL, GAP = 8, 7, 8
+# The widths that a column of text may take, tried in turn.
+TEXT_WIDTHS = (200, 150, 110, 80, 64)
+# A heading over values wraps at the first width, and its words are broken at the second.
+HEADING_WIDTH, WIDEST_VALUES = 56, 80
+BOLD = 1.15
+LONGEST_TITLE, LONGEST_CELL, LONGEST_NOTE, LONGEST_LEGEND = 40, 120, 600, 1500
 # A float cannot break across pages.
-LINES_PER_TABLE = 36
-TABLE = r"""\begin{table}[htbp]
-\centering
+LINES_PER_TABLE = 46
+# LaTeX can hold back only so many floats.
+TABLES_AT_ONCE = 10
+TABLE = r"""\begin{%(float)s}[%(placement)s]
 \caption{%(caption)s}
-\smallskip
-\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
-\begin{tabular}{%(alignment)s}
+\smallskip\fontsize{8}{9.5}\selectfont\setlength{\tabcolsep}{4pt}
+\def\minor#1{{\fontsize{7}{8}\selectfont#1}}\def\marked#1{\raisebox{2pt}{\minor{#1}}}
+\centerline{\begin{tabular}{@{}%(alignment)s@{}}
 \toprule
 %(head)s
 \midrule
 %(body)s
 \bottomrule
 \end{tabular}}
-%(legend)s\end{table}
+%(legend)s\end{%(float)s}
 """
 
 
-def escape(text: str) -> str:
-    """Other scripts are transliterated, since pdflatex stops at them."""
-    composed = unicodedata.normalize("NFC", " ".join(text.split()))
-    latin = UNPRINTABLE.sub(lambda found: anyascii(found[0]), composed)
-    return str(ENCODER.unicode_to_latex("".join(filter(str.isprintable, latin))))
+class Line(NamedTuple):
+    """One line of a cell."""
+
+    code: str
+    width: float
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: list[Line]
+    cells: list[list[Line]]
+    textual: bool
+    has_values: bool
+
+    @property
+    def width(self) -> float:
+        return max(line.width for cell in (self.heading, *self.cells) for line in cell)
 
 
 def write(sheet: Sheet) -> str:
-    best = sheet.best
-    rows = [
-        _row(row, [(place, column) in best for column in range(len(row))])
-        for place, row in enumerate(sheet.rows)
-    ]
-    step = LINES_PER_TABLE // (2 if any("\n" in row for row in rows) else 1)
-    legend = escape(sheet.legend)
-    shared = {
-        "alignment": "".join("l" if words else "r" for words in sheet.textual),
-        "head": _line(map(_heading, sheet.headings, sheet.textual)),
-        "legend": legend and rf"\par\smallskip{{\footnotesize {legend}\par}}" + "\n",
-    }
-    parts = [
-        {
-            "caption": escape(sheet.title + (" (continued)" if start else "")),
-            "body": "\n".join(rows[start:][:step]),
+    letters = sheet.footnote_letters
+    for text_width in TEXT_WIDTHS:
+        columns = _columns(sheet, letters, text_width)[1 if sheet.blocks else 0 :]
+        if _width(columns) <= PAGE:
+            break
+    parts = [(some, rows) for some in _side_by_side(columns) for rows in _pages(sheet, some)]
+    legend, tables = sheet.legend, ["% Needs \\usepackage{booktabs}\n"]
+    for number, (some, rows) in enumerate(parts):
+        is_wide = _width(some) > COLUMN
+        notes = (
+            rf"\marked{{{letters[text]}}}{prose(text, LONGEST_NOTE)}" for text in _footnotes(sheet, rows)
+        )
+        below = " ".join([prose(legend, LONGEST_LEGEND), *notes]).strip()
+        fields = {
+            "float": "table*" if is_wide else "table",
+            "placement": "tp" if is_wide else "htbp",
+            "caption": prose(sheet.title, 300) + (" (continued)" if number else ""),
+            "alignment": "".join("l" if column.textual else "r" for column in some),
+            "head": _head(some),
+            "body": "\n".join(_body(sheet, some, rows)),
+            "legend": below and rf"\smallskip\sloppy\noindent {below}\par" + "\n",
         }
-        for start in range(0, len(rows) or 1, step)
+        tables.append("\\clearpage\n" * (number % TABLES_AT_ONCE == TABLES_AT_ONCE - 1) + TABLE % fields)
+    return "".join(tables)
+
+
+def _columns(sheet: Sheet, letters: Mapping[str, str], text_width: float) -> list[Column]:
+    best, columns = sheet.best, []
+    for place, (heading, textual) in enumerate(zip(sheet.headings, sheet.textual, strict=True)):
+        cells = [
+            _cell(row[place], letters, text_width, bold=(number, place) in best)
+            for number, row in enumerate(sheet.rows)
+        ]
+        above = _text(heading, text_width if textual else _room_above(heading))
+        columns.append(Column(above, cells, textual, bool(sheet.value_cells_in(place))))
+    return columns
+
+
+def _room_above(heading: str) -> float:
+    """A long heading over values is broken, or it would widen its column; but not within a plain word."""
+    longest = max(map(ems, clipped(heading, LONGEST_CELL).split()), default=0) * SIZE
+    return min(max(longest, HEADING_WIDTH), WIDEST_VALUES)
+
+
+def _text(text: str, width: float) -> list[Line]:
+    return [
+        Line(escape(line), ems(line) * SIZE) for line in wrapped(clipped(text, LONGEST_CELL), width / SIZE)
     ]
-    tables = "\\clearpage\n".join(TABLE % (shared | part) for part in parts)
-    return "% Needs \\usepackage{booktabs,graphicx}\n" + tables
 
 
-def _heading(text: str, words: bool) -> str:
-    """A long heading over values is broken, or it would widen its column."""
-    lines = [escape(line) for line in textwrap.wrap(text, 12, break_long_words=False, break_on_hyphens=False)]
-    if words or len(lines) < 2:
-        return escape(text)
-    return r"\begin{tabular}[b]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
-
-
-def _row(cells: Sequence[Cell], bold: Sequence[bool]) -> str:
-    """Intervals stand under their values, which keeps the table narrow."""
-    line = _line(map(_cell, cells, bold))
-    intervals = [cell.interval if isinstance(cell, ValueCell) else "" for cell in cells]
-    if not any(intervals):
-        return line
-    return (
-        f"{line}[-2pt]\n" + _line(text and rf"{{\scriptsize {_minus(text)}}}" for text in intervals) + "[2pt]"
-    )
-
-
-def _cell(cell: Cell, bold: bool) -> str:
-    text = escape(printed(cell))
+def _cell(cell: Cell, letters: Mapping[str, str], text_width: float, *, bold: bool) -> list[Line]:
+    """An interval stands under its value, which keeps the table narrow."""
     if not isinstance(cell, ValueCell):
-        return text
-    number = rf"\textbf{{{_minus(text)}}}" if bold else _minus(text)
-    return number + (
-        rf"\rlap{{\textsuperscript{{{escape(mark(cell.metric_value))}}}}}" if cell.metric_value.weak else ""
-    )
+        lines = _text(printed(cell), text_width)
+        if isinstance(cell, Published) and (marks := ",".join(letters[text] for text in cell.footnotes)):
+            lines[-1] = Line(rf"{lines[-1].code}\marked{{{marks}}}", lines[-1].width + ems(marks) * SIZE)
+        return lines
+    number = _number(cell.number, SIZE * (BOLD if bold else 1), r"\textbf{%s}" if bold else "%s")
+    if dagger := mark(cell.metric_value):
+        number = number._replace(code=rf"{number.code}\rlap{{\marked{{{escape(dagger)}}}}}")
+    # Small type is drawn wider for its size.
+    return [number, _number(cell.interval, SMALL * 1.07, r"\minor{%s}")] if cell.interval else [number]
 
 
-def _minus(numbers: str) -> str:
-    return numbers.replace("-", "$-$")
+def _number(text: str, size: float, form: str) -> Line:
+    code = text.replace("-", "$-$") if text.isascii() else escape(text)
+    return Line(form % code, ems(text.replace("-", "N")) * size)
 
 
-def _line(cells: Iterable[str]) -> str:
-    return " & ".join(cells) + r" \\"
+def _width(columns: Sequence[Column]) -> float:
+    return sum(column.width + GAP for column in columns) - GAP
+
+
+def _side_by_side(columns: list[Column]) -> list[list[Column]]:
+    """As many columns as fit the page, each time after those that name the rows."""
+    if _width(columns) <= PAGE:
+        return [columns]
+    names = next((place for place, column in enumerate(columns) if column.has_values), 1)
+    while _width(columns[:names]) > PAGE - 2 * WIDEST_VALUES:
+        names -= 1
+    tables = [columns[:names]]
+    for column in columns[names:]:
+        if _width([*tables[-1], column]) > PAGE:
+            tables.append(columns[:names])
+        tables[-1].append(column)
+    return tables
+
+
+def _pages(sheet: Sheet, columns: Sequence[Column]) -> Iterator[range]:
+    """As many rows as fit a page, with the footnotes that they bring."""
+    per_line = COLUMN / SIZE if _width(columns) <= COLUMN else 1.5 * COLUMN / SIZE
+    room = max(LINES_PER_TABLE - ems(clipped(sheet.legend, LONGEST_LEGEND)) / per_line, 10)
+    start, lines, seen = 0, 0.0, set[str]()
+    for row in range(len(sheet.rows)):
+        notes = set(_footnotes(sheet, range(row, row + 1)))
+        height = max(len(column.cells[row]) for column in columns)
+        sizes = {text: ems(clipped(text, LONGEST_NOTE)) / per_line for text in notes}
+        if row > start and lines + height + sum(sizes[text] for text in notes - seen) > room:
+            yield range(start, row)
+            start, lines, seen = row, 0, set()
+        lines += height + sum(sizes[text] for text in notes - seen)
+        seen |= notes
+    yield range(start, len(sheet.rows))
+
+
+def _footnotes(sheet: Sheet, rows: range) -> list[str]:
+    cells = (cell for row in rows for cell in sheet.rows[row] if isinstance(cell, Published))
+    return list(dict.fromkeys(text for cell in cells for text in cell.footnotes))
+
+
+def _head(columns: Sequence[Column]) -> str:
+    return "\n".join(_lines([column.heading[::-1] for column in columns])[::-1])
+
+
+def _body(sheet: Sheet, columns: Sequence[Column], rows: range) -> Iterator[str]:
+    def block(row: int) -> tuple[Cell, bool]:
+        cells = sheet.rows[row]
+        return cells[0] if sheet.blocks else None, any(isinstance(cell, Published) for cell in cells)
+
+    for row in rows:
+        is_new = row == rows.start or block(row) != block(row - 1)
+        if is_new and row > rows.start:
+            yield r"\midrule"
+        if is_new and sheet.blocks:
+            title = escape(clipped(printed(sheet.rows[row][0]), LONGEST_TITLE))
+            yield rf"\multicolumn{{{len(columns)}}}{{@{{}}l}}{{\itshape {title}}} \\"
+        *upper, last = _lines([column.cells[row] for column in columns])
+        yield from (f"{line}[-1pt]" for line in upper)
+        yield f"{last}[2pt]" if upper else last
+
+
+def _lines(cells: Sequence[list[Line]]) -> list[str]:
+    lines = zip_longest(*cells, fillvalue=Line("", 0))
+    return [" & ".join(part.code for part in line) + r" \\" for line in lines]

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from itertools import groupby
 
 from facebench.exports.context import Context
-from facebench.exports.latex import escape
+from facebench.exports.latex_text import escape, prose
 from facebench.plots.contents import metrics_in
 from facebench.plots.plot import Entry
 from facebench.scoring.losses import LOSSES
@@ -32,11 +32,11 @@ def paragraph(context: Context, entries: Sequence[Entry], *, compared: bool) -> 
     keys = ",".join(CITATION_KEY.findall(context.bibtex))
     trials = max(entry.result.trials for entry in entries)
     opening = (
-        f"We evaluate on {escape(context.dataset)}{keys and _cite(keys)} under the protocol "
-        f"``{escape(context.protocol)}'' ({trials:,} trials), "
+        f"We evaluate on {prose(context.dataset)}{keys and _cite(keys)} under the protocol "
+        f"``{prose(context.protocol)}'' ({trials:,} trials), "
         f"scored with facebench {VERSION}{_cite('facebench')}."
     )
-    return "\n".join([opening, *map(escape, _sentences(context, entries, compared=compared))]) + "\n"
+    return "\n".join([opening, *map(prose, _sentences(context, entries, compared=compared))]) + "\n"
 
 
 def _cite(keys: str) -> str:

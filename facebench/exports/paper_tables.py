@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from facebench.exports.context import Context
+from facebench.exports.crosswise import in_columns, suits_columns
 from facebench.exports.losses import loss_sheet
 from facebench.exports.parts import (
     PartRow,
@@ -13,6 +14,7 @@ from facebench.exports.parts import (
     slice_difference_rows,
     slice_rows,
 )
+from facebench.exports.published import published_rows
 from facebench.exports.sheet import Cell, Sheet, ValueCell, value_cells
 from facebench.plots.contents import metrics_in, slicings, words
 from facebench.plots.plot import Entry
@@ -21,6 +23,8 @@ from facebench.scoring.registry import TASKS
 from facebench.scoring.result import Comparison, Fold, MetricValue, Result, Slice
 
 PRINTED_METRICS = 5
+# With folds or slices in columns, each metric is a block of rows.
+BLOCKS = 3
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,7 @@ class PaperTables:
             ]
             for name, result in ((entry.name, entry.result) for entry in self.entries)
         ]
+        rows += published_rows(self.context.reported, metrics)
         errors = [
             row[1].metric_value.se if row[1:] and isinstance(row[1], ValueCell) else None for row in rows
         ]
@@ -87,12 +92,16 @@ class PaperTables:
             return Sheet(title, columns, rows)
         columns.insert(2, "SE")
         for row, error in zip(rows, errors, strict=True):
-            row.insert(2, ValueCell(metrics[0], MetricValue(error), bold_group=None))
+            row.insert(
+                2, None if error is None else ValueCell(metrics[0], MetricValue(error), bold_group=None)
+            )
         return Sheet(title, columns, rows, f"SE is the standard error of {metrics[0].title} over the folds.")
 
     def _parts(self, kind: str, rows: Sequence[PartRow]) -> Sheet:
         metrics = self._held(row.part for row in rows)[: PRINTED_METRICS if self.printed else None]
         methods = len(self.entries) > 1 or not self.printed
+        if self.printed and rows and suits_columns(rows):
+            return in_columns(kind, self.entries, rows, metrics[:BLOCKS])
         return parts_sheet(kind, rows, metrics, methods=methods, counts=not self.printed)
 
     def _rivals(self) -> Iterable[tuple[str, Comparison]]:

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count, product
+from string import ascii_lowercase
 
 from facebench.scoring import display
 from facebench.scoring.metric import Metric
+from facebench.scoring.ranks import RankInterval
 from facebench.scoring.result import MetricValue, MetricValues
 
 
@@ -34,7 +37,20 @@ class PValue:
     value: float
 
 
-Cell = str | int | Metric | ValueCell | PValue | None
+@dataclass(frozen=True)
+class Published:
+    """The name of a row whose values a paper prints. Every format keeps its citation and its warning."""
+
+    name: str
+    citation: str
+    note: str = ""
+
+    @property
+    def footnotes(self) -> list[str]:
+        return list(filter(None, [self.citation and f"{self.citation.rstrip('.')}.", self.note]))
+
+
+Cell = str | int | Metric | ValueCell | PValue | Published | None
 
 
 def value_cells(
@@ -53,6 +69,13 @@ def value_cells(
     ]
 
 
+def rank_range(interval: RankInterval | None) -> str | None:
+    """In words, as a spreadsheet would take 1-3 for a date."""
+    if interval is None:
+        return None
+    return str(interval.low) if interval.low == interval.high else f"{interval.low} to {interval.high}"
+
+
 def printed(cell: Cell) -> str:
     match cell:
         case ValueCell():
@@ -61,6 +84,8 @@ def printed(cell: Cell) -> str:
             return display.heading(cell)
         case PValue(value):
             return "<0.001" if value < 0.001 else f"{value:.3f}"
+        case Published():
+            return cell.name
         case int():
             return f"{cell:,}"
         case _:
@@ -76,6 +101,8 @@ class Sheet:
     columns: Sequence[str | Metric]
     rows: Sequence[Sequence[Cell]]
     footnote: str = ""
+    # True where the first column names blocks of rows, which LaTeX prints as a line above each.
+    blocks: bool = False
 
     def value_cells_in(self, column: int) -> dict[int, ValueCell]:
         """By row."""
@@ -93,7 +120,8 @@ class Sheet:
             if isinstance(column, Metric):
                 return display.heading(column)
             rates = {cell.metric.rate for cell in self.value_cells_in(place).values()}
-            return f"{column} (%)" if rates == {True} else column
+            has_unit = any(isinstance(row[0], Metric) for row in self.rows)
+            return f"{column} (%)" if rates == {True} and not has_unit else column
 
         return [heading(place, column) for place, column in enumerate(self.columns)]
 
@@ -133,7 +161,7 @@ class Sheet:
         ]
         notes = [
             any(metric_value.ci for metric_value in metric_values) and "Brackets give 95% intervals.",
-            self.best and "The best value is bold, whether or not it is significantly better.",
+            self._about_bold(),
             *(
                 f"{mark(metric_value)} {display.remark(metric_value)}"
                 for metric_value in metric_values
@@ -144,6 +172,29 @@ class Sheet:
             self.footnote,
         ]
         return " ".join(dict.fromkeys(note for note in notes if isinstance(note, str) and note))
+
+    def _about_bold(self) -> str:
+        columns = {column for _, column in self.best}
+        left_out = {
+            "published" if any(isinstance(each, Published) for each in self.rows[row]) else "unranked"
+            for column in columns
+            for row, cell in self.value_cells_in(column).items()
+            if cell.bold_group is None
+        }
+        if left_out:
+            return (
+                f"Bold leaves out the {' and '.join(sorted(left_out))} rows, which may be better. Among the "
+                "others it marks the best, whether or not that is significantly better."
+            )
+        return "The best value is bold, whether or not it is significantly better." if columns else ""
+
+    @property
+    def footnote_letters(self) -> dict[str, str]:
+        """A letter for each citation and warning of the published rows: a to z, then aa."""
+        cells = (cell for row in self.rows for cell in row if isinstance(cell, Published))
+        texts = dict.fromkeys(text for cell in cells for text in cell.footnotes)
+        letters = ("".join(each) for length in count(1) for each in product(ascii_lowercase, repeat=length))
+        return dict(zip(texts, letters, strict=False))
 
 
 def mark(metric_value: MetricValue) -> str:

@@ -9,11 +9,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from benchmark.views import find_dataset, find_protocol
 from evaluation.results.disclosure import disclose
+from facebench.datasets.spec import Reported
 from facebench.exports.bundle import bundle
 from facebench.exports.formats import FORMATS
 from facebench.exports.methods import VERSION
 from facebench.exports.names import slugs as file_names
-from facebench.exports.sheet import Cell, Sheet, value_cells
+from facebench.exports.sheet import Cell, Published, Sheet, rank_range, value_cells
 from facebench.plots.plot import Entry
 from leaderboard.boards.board import board_of, parse_query, reported_on
 from leaderboard.boards.caching import remember
@@ -37,6 +38,7 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
     shown, reported = board_of(disclosure, query), reported_on(disclosure, query)
     columns = shown.columns_with(reported)
     settings = ["Setting"] if protocol.training_settings else []
+    ranges = ["Rank interval"] if any(row.interval for row in shown.rows) else []
     rows: list[list[Cell]] = [
         [
             row.rank,
@@ -44,24 +46,32 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
             row.team,
             *(row.setting for _ in settings),
             *value_cells(columns, row.metric_values, disclosure.decimals),
+            *(rank_range(row.interval) for _ in ranges),
         ]
         for row in shown.rows
     ]
     rows += [
         [
             None,
-            row.name,
+            Published(row.name, row.citation, row.note),
             "reported in a paper",
             *(None for _ in settings),
             *value_cells(columns, row.metric_values, bold_group=None),
+            *(None for _ in ranges),
         ]
         for row in reported
     ]
     title = context_of(disclosure).title + (f", slice {query.slice}" if query.slice else "")
-    footnote = f"Ranked by {disclosure.primary.title}{' on all slices' if query.slice else ''}."
-    if outdated := [row.name for row in shown.rows if row.outdated]:
-        footnote += f" Not rescored since the truth was corrected: {', '.join(outdated)}."
-    sheet = Sheet(title, ["Rank", "Method", "Team", *settings, *columns], rows, footnote)
+    outdated = [row.name for row in shown.rows if row.outdated]
+    notes = [
+        f"Ranked by {disclosure.primary.title}{' on all slices' if query.slice else ''}.",
+        shown.sort != disclosure.primary and f"Sorted by {shown.sort.title}.",
+        query.setting and f"Only the training setting {query.setting}.",
+        query.q and f"Only names that hold “{query.q}”.",
+        outdated and f"Not rescored since the truth was corrected: {', '.join(outdated)}.",
+    ]
+    footnote = " ".join(note for note in notes if isinstance(note, str) and note)
+    sheet = Sheet(title, ["Rank", "Method", "Team", *settings, *columns, *ranges], rows, footnote)
     return _sheet(sheet, "-".join(protocol.slugs), format)
 
 
@@ -76,7 +86,9 @@ def panel(request: HttpRequest, dataset: str, name: str, format: str) -> HttpRes
 def paper_bundle(request: HttpRequest, id: UUID) -> HttpResponse:
     submission, disclosure, result = find_result(request, id)
     own = submission.is_owned_by(request.user)
-    context = context_of(disclosure)
+    papers = disclosure.protocol.reported.all()
+    reported = tuple(Reported(row.name, row.citation, row.metrics, row.note) for row in papers)
+    context = replace(context_of(disclosure), reported=reported)
     entry = Entry(
         submission.name, result, submission.file_digest if own or disclosure.shows_everything else None
     )

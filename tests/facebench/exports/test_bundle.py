@@ -7,8 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from facebench.datasets.spec import Reported
 from facebench.exports.bundle import bundle
 from facebench.exports.context import Context
+from facebench.exports.paper_tables import PaperTables
 from facebench.plots.plot import Entry
 from facebench.scoring.registry import TASKS
 from facebench.scoring.result import MetricValue, Result
@@ -119,3 +121,25 @@ def test_a_file_of_some_folds_is_marked_and_never_bold():
     headline = bundle(replace(CONTEXT, primary="pc"), entries)["tables/headline.tex"].decode()
     assert "Part covers only some folds" in headline
     assert "textbf" not in headline
+
+
+def test_printed_folds_stand_in_columns_with_a_block_for_each_metric():
+    entries = scored.entries(scored.regression, "A", "B")
+    sheet = PaperTables(replace(CONTEXT, primary="pc"), entries, [], printed=True).by_name()["folds"]
+    folds = entries[1].result.folds
+    assert sheet.columns == ["Metric", "Method", *(str(fold.fold) for fold in folds), "Overall"]
+    assert [(row[0].key, row[1]) for row in sheet.rows] == [
+        (key, name) for key in ("pc", "mae", "rmse") for name in "AB"
+    ]
+    expected = [each.metrics["mae"].value for each in (*folds, entries[1].result)]
+    assert [cell.metric_value.value for cell in sheet.rows[3][2:]] == expected
+
+
+def test_a_bundle_holds_the_published_rows_and_survives_a_very_long_name(typeset):
+    paper = Reported("Theirs", "Doe, 2020", {"accuracy": 0.99}, "Other folds.")
+    context = Context(dataset="W" * 5000, protocol="Main", primary="accuracy", reported=(paper,))
+    files = bundle(context, [replace(SEALED, name="M" * 5000, digest="cd" * 32)])
+    assert table(files, "headline")[1]["Method_citation"] == "Doe, 2020"
+    text, log = typeset(files)
+    assert all(words in text for words in ("Theirs", "99.00", "Doe, 2020", "Other folds."))
+    assert "Overfull" not in log

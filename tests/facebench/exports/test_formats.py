@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from facebench.exports.formats import FORMATS
-from facebench.exports.sheet import PValue, Sheet, ValueCell, value_cells
+from facebench.exports.sheet import Published, PValue, Sheet, ValueCell, value_cells
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import MetricValue
 
@@ -123,3 +123,26 @@ def test_a_tiny_p_value_is_not_printed_as_zero():
 @pytest.mark.parametrize("key", FORMATS)
 def test_an_empty_board_keeps_its_headings(key):
     assert "Method" in FORMATS[key].write(Sheet("Empty", ["Method", ACCURACY], []))
+
+
+CITED = Sheet(
+    "Board",
+    ["Method", MAE],
+    [
+        ["A", ValueCell(MAE, MetricValue(0.3))],
+        ["B", ValueCell(MAE, MetricValue(0.4))],
+        [Published("Net", "Doe, 2020", "A misprint."), ValueCell(MAE, MetricValue(0.2), bold_group=None)],
+    ],
+)
+
+
+@pytest.mark.parametrize("key", FORMATS)
+def test_a_published_row_keeps_its_citation_and_its_warning(key):
+    written = FORMATS[key].write(CITED)
+    assert all(words in written for words in ("Net", "Doe, 2020", "A misprint."))
+
+
+def test_the_legend_does_not_call_a_bold_value_the_best_above_a_better_one():
+    assert CITED.best == {(0, 1)}
+    assert CITED.legend.startswith("Bold leaves out the published rows")
+    assert Sheet("", CITED.columns, CITED.rows[:2]).legend.startswith("The best value is bold")

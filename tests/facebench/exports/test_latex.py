@@ -1,8 +1,11 @@
 import re
+import subprocess
+
+import pytest
 
 from facebench.exports.formats import FORMATS
-from facebench.exports.latex import escape
-from facebench.exports.sheet import Sheet, ValueCell
+from facebench.exports.latex_text import escape
+from facebench.exports.sheet import Published, Sheet, ValueCell
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import MetricValue
 
@@ -10,8 +13,8 @@ ACCURACY = Metric("accuracy", "Accuracy", "", rate=True)
 HOSTILE = r"a_b & $x^2$ \input{y} 100%"
 
 
-def document(body):
-    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+def document(body, options=""):
+    preamble = rf"\documentclass[{options}]{{article}}\usepackage{{booktabs}}\begin{{document}}"
     return {"main.tex": f"{preamble}\n{body}\n\\end{{document}}".encode()}
 
 
@@ -41,9 +44,9 @@ def test_no_character_stops_pdflatex(typeset):
 
 def test_the_best_value_is_bold_and_has_its_interval_below():
     lines = board(["A", "B"], ci=(0.85, 0.95)).splitlines()
-    place = lines.index(r"A & \textbf{90.00} \\[-2pt]")
+    place = lines.index(r"A & \textbf{90.00} \\[-1pt]")
     assert "[85.00, 95.00]" in lines[place + 1]
-    assert r"B & 89.90 \\[-2pt]" in lines
+    assert r"B & 89.90 \\[-1pt]" in lines
 
 
 def test_a_long_and_wide_board_stays_on_its_pages(typeset):
@@ -53,3 +56,48 @@ def test_a_long_and_wide_board_stays_on_its_pages(typeset):
         assert all(name in text for name in names[2:])
         assert "Overfull" not in log
         assert "too large" not in log
+
+
+def wide(columns, rows=3, name="Method"):
+    value = ValueCell(ACCURACY, MetricValue(0.9876, ci=(0.9812, 0.9934), weak=True))
+    headings = [f"TAR at FAR 1e-{number} on set{number}" for number in range(columns)]
+    cells = [[f"{name} {row}", *[value] * columns] for row in range(rows)]
+    return Sheet("Wide", ["Method", *headings], cells)
+
+
+LONG = "W" * 5000
+PAPERS = [[Published(f"Paper {n}", f"Source {n} " * 40, "A warning"), None] for n in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "words"),
+    [
+        (wide(2), ["Method 2"]),
+        (wide(7), ["set6"]),
+        (wide(25, rows=30, name="A method with a long name " * 3), ["set0", "set24", "29"]),
+        (
+            Sheet(f"Slice {LONG}end", [LONG, "Trials"], [[f"{LONG} last", 3]], f"{LONG} note"),
+            ["last", "note"],
+        ),
+        (Sheet("Text", ["A"] * 9, [[LONG] * 8 + ["last"]]), ["last"]),
+        (Sheet("Papers", ["Method", ACCURACY], PAPERS), ["Paper 29", "Source 29", "A warning"]),
+    ],
+    ids=["narrow", "page-wide", "too wide", "5,000 characters", "all text", "many citations"],
+)
+def test_in_two_columns_a_table_fits_whole_and_no_type_is_under_7_pt(
+    typeset, program, tmp_path, sheet, words
+):
+    text, log = typeset(document(FORMATS["tex"].write(sheet), "twocolumn"))
+    assert all(word in text for word in words)
+    assert not re.search("Overfull|too large", log)
+    arguments = [program("pdftohtml"), "-xml", "-stdout", "-zoom", "1", tmp_path / "main.pdf"]
+    layout = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout
+    assert min(map(int, re.findall(r'<fontspec[^>]* size="(\d+)"', layout))) >= 7
+    boxes = re.findall(r'<text top="\d+" left="(\d+)" width="(\d+)"', layout)
+    # The text block of this class runs from 72 to 540 pt, and a dagger may hang out.
+    assert all(int(left) >= 70 and int(left) + int(width) <= 545 for left, width in boxes)
+
+
+def test_only_a_wide_table_spans_the_page():
+    assert "table*" not in FORMATS["tex"].write(wide(2))
+    assert FORMATS["tex"].write(wide(7)).count(r"\begin{table*}") == 1

@@ -1,0 +1,34 @@
+import csv
+import io
+import zipfile
+
+import pytest
+
+CITATION, WARNING = "Doe and Roe, 2020, Table 2", "This may be a misprint."
+
+
+@pytest.fixture
+def entered(world):
+    protocol = world.pairs()
+    protocol.reported.create(name="Net", citation=CITATION, note=WARNING, metrics={"accuracy": 1.0})
+    world.score("a", protocol, name="Weak net", skill=0.1)
+    return protocol, world.score("b", protocol, name="Strong net", skill=0.9)
+
+
+def test_every_export_cites_a_published_row_and_warns_of_it(world, entered):
+    protocol, submission = entered
+    get = world.browser().get
+    texts = [get(f"{protocol.get_absolute_url()}board.{key}").text for key in ("csv", "json", "md", "tex")]
+    bundle = zipfile.ZipFile(io.BytesIO(get(submission.get_absolute_url() + "bundle.zip").content))
+    for text in *texts, bundle.read("tables/headline.tex").decode():
+        assert CITATION in text
+        assert WARNING in text
+        assert "The best value is bold" not in text
+
+
+def test_an_export_says_what_it_holds_and_has_the_rank_intervals(world, entered):
+    get, board = world.browser().get, entered[0].get_absolute_url()
+    footnote = get(board + "board.json", {"q": "strong", "sort": "auc"}).json()["footnote"]
+    assert "Sorted by AUC. Only names that hold “strong”." in footnote
+    rows = csv.DictReader(io.StringIO(get(board + "board.csv").text))
+    assert [row["Rank interval"] for row in rows] == ["1", "2", ""]

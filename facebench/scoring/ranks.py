@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from facebench.metrics.estimate import Floats, Ints
 from facebench.metrics.inference import ALPHA, differences, holm, p_values
 from facebench.metrics.sampling_error import Packed, paired_errors, version_of
 
@@ -27,13 +28,17 @@ def rank_intervals(
     Holm's correction over its tests against the other rows. While the sampling errors come from different
     versions of the scoring they cannot be paired, and no row has an interval.
     """
-    count = len(points)
     if len(set(map(version_of, sampling_errors))) != 1:
-        return [None] * count
+        return [None] * len(points)
     merits = np.array(points, np.float64) * (1 if higher_is_better else -1)
+    return list(rank_intervals_of(merits, *paired_errors(sampling_errors)))
+
+
+def rank_intervals_of(merits: Floats, errors: Floats, units: Ints) -> list[RankInterval]:
+    """From merits, highest first, and the standard error and the units of every two rows' difference."""
+    count = len(merits)
     gaps = differences(merits[:, None], merits)
     ahead, others = gaps > 0, ~np.eye(count, dtype=np.bool_)
-    errors, units = paired_errors(sampling_errors)
     p = np.ones((count, count))
     p[ahead] = p_values(gaps[ahead], errors[ahead], units[ahead])
     apart = np.zeros_like(ahead)

@@ -123,17 +123,22 @@ def load(
     scale: tuple[float, float] | None = None,
     headings: Mapping[str, str] | None = None,
     title: str | None = None,
+    folds: int | None = None,
+    stratified: bool = False,
 ) -> Protocol:
     """A protocol from files, folders or zips as the dataset's authors ship them. By default, its first.
 
     `task`, `scale` and `headings` are for the kind `table`. `headings` says which column is which, as in
-    `{"label": "verdict"}`. `title` names the dataset in reports.
+    `{"label": "verdict"}`. `title` names the dataset in reports. A `pair-list` that names no folds is cut
+    into `folds` consecutive ones (10); `stratified` cuts its genuine and its impostor pairs apart.
     """
     require_own_threads()
     given = [path] if isinstance(path, str | os.PathLike) else path
     paths = [Path(each).expanduser() for each in (*given, *more)]
     wanted_too = (protocol,) if protocol else ()
-    options = ImportOptions(task, scale, wanted=wanted_too, headings=dict(headings or {}), title=title)
+    options = ImportOptions(
+        task, scale, wanted_too, dict(headings or {}), title=title, folds=folds, stratified=stratified
+    )
     dataset = read_dataset(kind, paths, options)
     found = {spec.slug: spec for spec in dataset.protocols}
     wanted = protocol or dataset.default

@@ -44,10 +44,21 @@ KINDS_EPILOG = (
 )
 
 
+def fold_options(command: Command) -> Command:
+    """[--folds N] [--stratified]"""
+    folds = click.option(
+        "--folds", type=int, metavar="N", help="Cut a pair-list into N consecutive folds. Default: 10."
+    )
+    stratified = click.option(
+        "--stratified", is_flag=True, default=None, help="Cut its genuine and its impostor pairs apart."
+    )
+    return folds(stratified(command))
+
+
 def protocol_arguments(command: Command) -> Command:
     """KIND PATH and the options about its files, to be handed to `load_protocol`."""
     protocol = click.option("--protocol", metavar="P", help="Default: the dataset's first.")
-    for option in (title_option, heading_option, scale_option, task_option, protocol):
+    for option in (title_option, fold_options, heading_option, scale_option, task_option, protocol):
         command = option(command)
     return kind_argument(click.argument("path", type=EXISTING)(command))
 

@@ -35,13 +35,17 @@ def reject_cells(table: Table, column: str, wrong: pl.Series, complaint: str) ->
     raise Rejected(table.problem(rows[0], f"{subject} {place} {complaint}.{others}"))
 
 
-def pair_labels(table: Table, column: str) -> pl.Series:
-    """True for a genuine pair."""
-    cells = table.frame[column]
+def to_pair_labels(cells: pl.Series) -> pl.Series:
+    """True for a genuine pair, and null for a cell that is no label."""
     is_plain = cells.dtype == pl.Boolean or (cells.dtype.is_integer() and cells.is_between(0, 1).all())
     labels = cells.cast(pl.Boolean) if is_plain else to_booleans(cells)
     if labels.has_nulls():
         words = cells.cast(pl.String).str.to_lowercase().str.replace_all(r"[ _-]", "")
         labels = labels.fill_null(words.replace_strict(PAIR_WORDS, default=None))
+    return labels
+
+
+def pair_labels(table: Table, column: str) -> pl.Series:
+    labels = to_pair_labels(table.frame[column])
     reject_cells(table, column, labels.is_null(), "is neither 1 (genuine) nor 0 (impostor)")
     return labels

@@ -55,11 +55,14 @@ class PairReader:
 
     def view2(self, copies: Sequence[Source]) -> pl.DataFrame | None:
         folds = read_one(copies, self._folds)
-        if folds is None:
-            return None
-        return pl.concat(
-            pair_table(pairs, fold=pl.lit(fold, pl.Int16)) for fold, pairs in enumerate(folds, 1)
-        )
+        return None if folds is None else _with_folds(folds)
+
+    def any_list(self, source: Source) -> pl.DataFrame:
+        """With the folds that its first line counts, or with none."""
+        counts, _, pairs = self._read(source)
+        if len(counts) == 2 and counts[0] > 1:
+            return _with_folds(self._folds(source))
+        return pair_table(self._half(source) if counts else pairs)
 
     def view1(self, train: Half, test: Half) -> pl.DataFrame | None:
         if not (train.is_whole and test.is_whole):
@@ -171,6 +174,10 @@ class PairReader:
 def _even(matched: list[bool], each: int) -> bool:
     """Whether every block of twice `each` pairs is half matched."""
     return all(sum(matched[at : at + 2 * each]) == each for at in range(0, len(matched), 2 * each))
+
+
+def _with_folds(folds: list[list[Pair]]) -> pl.DataFrame:
+    return pl.concat(pair_table(pairs, fold=pl.lit(fold, pl.Int16)) for fold, pairs in enumerate(folds, 1))
 
 
 def pair_table(pairs: Sequence[Pair], **columns: pl.Expr) -> pl.DataFrame:

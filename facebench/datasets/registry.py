@@ -16,6 +16,9 @@ KINDS = {
     "lfw": "facebench.datasets.lfw",
     "qlfw": "facebench.datasets.qlfw",
     "calfw": "facebench.datasets.calfw",
+    "cplfw": "facebench.datasets.cplfw",
+    "cfp": "facebench.datasets.cfp",
+    "pair-list": "facebench.datasets.pair_list",
     "fgnet": "facebench.datasets.fgnet",
     "mirror": "facebench.datasets.mirror",
     "ijb": "facebench.datasets.ijb",
@@ -31,9 +34,11 @@ def read_dataset(kind: str, paths: Sequence[Path], options: "ImportOptions") -> 
     if kind not in KINDS:
         raise Rejected(Problem(f"`{kind}` is not a kind of dataset. The kinds are {', '.join(KINDS)}."))
     # Listing the kinds, as the command line's help does, should not load polars.
+    from facebench.datasets.folds import require_folds
     from facebench.datasets.sources import find_sources
 
     spec: DatasetSpec = import_module(KINDS[kind]).read(find_sources(paths), options)
+    require_folds(spec, options)
     title = (options.title or "").strip() or spec.title
     return replace(spec, title=title, notes=(*spec.notes, *_self_pair_notes(spec)))
 

@@ -67,3 +67,7 @@ class ImportOptions:
     # Which of a table's columns is which, where its own headings do not say: {"label": "verdict"}.
     headings: Mapping[str, str] = field(default_factory=dict)
     title: str | None = None
+    # How many folds to cut a pair list into, where it names none. 1 leaves it whole.
+    folds: int | None = None
+    # Whether to cut its genuine and its impostor pairs apart.
+    stratified: bool = False

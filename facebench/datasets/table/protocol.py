@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -32,13 +32,25 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
     table = source.table()
     notes: list[str] = []
     with source.blamed():
-        table = _without_ignored(with_our_headings(table, options.headings, notes), notes)
-        _check_sides(table)
-        rows = _rows(table, task, table_import.read_labels(table, options.scale))
-        truth, materials = _truth(rows, task, options.scale, notes)
+        truth, materials = truth_of(table, task, notes, headings=options.headings, scale=options.scale)
     protocol = ProtocolSpec("main", "Main", table_import.description, truth, materials=materials)
     title = source.name.partition(".")[0]
     return DatasetSpec(title, "", (protocol,), default="main", published=False, notes=tuple(notes))
+
+
+def truth_of(
+    table: Table,
+    task: Task,
+    notes: list[str],
+    *,
+    headings: Mapping[str, str],
+    scale: tuple[float, float] | None = None,
+) -> tuple[Truth, dict[str, pl.DataFrame]]:
+    """The truth, and the lists to hand out. `notes` gains what was ignored."""
+    assert task.table_import
+    table = _without_ignored(with_our_headings(table, headings, notes), notes)
+    _check_sides(table)
+    return _truth(_rows(table, task, task.table_import.read_labels(table, scale)), task, scale, notes)
 
 
 def _task(options: ImportOptions) -> tuple[Task, TableImport]:

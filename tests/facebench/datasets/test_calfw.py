@@ -24,3 +24,11 @@ def test_mismatched_pairs_follow_the_folds_in_blocks(protocols, write):
 )
 def test_bad_list_is_rejected_at_its_line(rejection, write, lines, words):
     assert rejection("calfw", write("list.txt", lines)).startswith(f"list.txt, {words}")
+
+
+def test_a_copy_whose_flags_are_1_and_0_is_the_same_protocol(read, write, data):
+    real = data / "calfw/pairs_CALFW.txt"
+    lines = [f"{image} {int(flag != '0')}" for image, flag in map(str.split, real.read_text().splitlines())]
+    copy = read("calfw", write("copy.txt", lines))
+    assert (copy.title, copy.notes) == ("CALFW", ())
+    assert copy.protocols[0].truth.digest == read("calfw", real).protocols[0].truth.digest

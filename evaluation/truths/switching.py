@@ -74,7 +74,8 @@ def switch_if_ready(protocol: Protocol) -> None:
     done = StoredResult.objects.filter(truth=version).values("submission")
     if rescorable(protocol).exclude(id__in=done).exists():
         return
-    left = StoredResult.objects.filter(truth=protocol.truth_id).exclude(submission__in=done)
+    gone = StoredResult.objects.filter(truth=protocol.truth_id, submission__values_file="")
+    left = gone.exclude(submission__in=done)
     for result in list(left.select_related("submission__truth").defer("series", "sampling_error")):
         if version.sealed != protocol.sealed:
             # A result on one split says nothing of all the trials.

@@ -17,9 +17,10 @@ from benchmark.errors.refusals import Refused
 from evaluation.forms import ChangeForm
 from evaluation.models import Submission
 from evaluation.results.disclosure import primary_values
+from evaluation.results.entries import forfeits
 from evaluation.results.standings import change_own
 from evaluation.submissions import choosing
-from evaluation.submissions.rules import sent_at
+from evaluation.submissions.rules import is_closed, sent_at
 
 
 def _own(request: SignedInRequest, id: UUID) -> Submission:
@@ -29,7 +30,13 @@ def _own(request: SignedInRequest, id: UUID) -> Submission:
 @login_required
 def history(request: SignedInRequest) -> HttpResponse:
     page = Paginator(Submission.objects.history_of(request.user), 50).get_page(request.GET.get("page"))
-    return render(request, "evaluation/mine.html", {"page": page, "rows": primary_values(list(page))})
+    contests = dict.fromkeys((each.protocol, each.team) for each in page if each.private or each.withdrawn)
+    context = {
+        "page": page,
+        "rows": primary_values(list(page)),
+        "forfeited": [each for each, team in contests if not is_closed(each, team) and forfeits(each, team)],
+    }
+    return render(request, "evaluation/mine.html", context)
 
 
 @login_required

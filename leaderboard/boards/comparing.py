@@ -1,9 +1,10 @@
 """Two submissions on the same trials."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http import HTTPStatus
 from uuid import UUID
 
+from django.core.files.storage import default_storage
 from django.http import QueryDict
 from django.shortcuts import get_object_or_404
 
@@ -15,11 +16,12 @@ from evaluation.results.disclosure import Disclosure, disclose
 from facebench.metrics.inference import ALPHA
 from facebench.plots.plot import Entry
 from facebench.scoring.display import number
-from facebench.scoring.result import Comparison
+from facebench.scoring.result import Comparison, MetricValue
 from leaderboard.boards.caching import remember
 from leaderboard.forms import PairForm
 
 RIVALS = 50
+NOT_YET = MetricValue(None, "This result is older than the metric, and has not been rescored yet.")
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ def find_pair(viewer: Viewer, parameters: QueryDict) -> Pair:
         result = disclosure.result_of(submission)
         if not result or not result.complete:
             raise Refused("Both submissions need a result on all the trials.", status=HTTPStatus.BAD_REQUEST)
+        if not submission.values_file or not default_storage.exists(submission.values_file):
+            raise Refused(f"The answers of {submission} are gone.", status=HTTPStatus.GONE)
+        metrics = {metric.key: result.metrics.get(metric.key, NOT_YET) for metric in disclosure.metrics}
+        result = replace(result, metrics=metrics)
         return Entry(submission.name + (f" ({letter})" if a.name == b.name else ""), result)
 
     return Pair(disclosure, a, b, (entry(a, "A"), entry(b, "B")))
@@ -68,7 +74,8 @@ def rivals_of(submission: Submission, disclosure: Disclosure, viewer: Viewer) ->
     """Id, name and a remark for those to compare with: the board's first rows, then the viewer's own."""
     if not disclosure.shows_metrics:
         return []
-    top = disclosure.board().values_list("submission", "submission__name", "submission__team__name")
+    found = disclosure.board().exclude(submission__values_file="")
+    top = found.values_list("submission", "submission__name", "submission__team__name")
     rivals = {row[0]: row for row in top[:RIVALS]}
     if viewer.is_authenticated:
         own = submission.protocol.submissions.history_of(viewer).filter(status=Status.SCORED, complete=True)

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 
-from facebench.exports.losses import loss_sheet
-from facebench.exports.parts import difference_rows, fold_rows, parts_sheet, slice_difference_rows, slice_rows
+from facebench.exports import groups
+from facebench.exports.parts import (
+    PartRow,
+    difference_rows,
+    fold_rows,
+    parts_sheet,
+    slice_difference_rows,
+    slice_rows,
+)
 from facebench.exports.sheet import Cell, Sheet, ValueCell, value_cells
 from facebench.plots.contents import metrics_in, slicings, words
 from facebench.plots.plot import Entry
 from facebench.scoring.assessment import worst_slices
-from facebench.scoring.losses import LOSSES
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Comparison, MetricValue, Result
 from facebench.scoring.task import Task
@@ -24,25 +30,23 @@ def weaknesses(result: Result, metric: Metric) -> Sheet | None:
         ]
         for part in worst_slices(result.slices, metric)
     ]
-    columns: list[str | Metric] = ["Sliced by", "Worst slice", "Trials", metric]
+    columns: list[str | Metric] = ["Sliced by", "Worst slice", "Trials", metric.on_slice]
     return Sheet("Where it does worst", columns, rows) if rows else None
 
 
-def parts(result: Result, metrics: Sequence[Metric], *, counts: bool = True) -> list[Sheet]:
-    """One table for each way of slicing, and one of the folds. Each has those `metrics` that it holds.
-
-    Losses against clean pairs have a table of their own, which comes first.
-    """
+def parts(result: Result, metrics: Sequence[Metric], *, terminal: bool = False) -> list[Sheet]:
+    """The tables of each way of slicing, and one of the folds. They have those `metrics` that they hold."""
     entries = [Entry("", result)]
-    kinds = [(words(by), slice_rows(entries, by)) for by in slicings(result)] + [("fold", fold_rows(entries))]
-    losses = loss_sheet(entries, methods=False)
-    sheets = [losses] if losses.rows else []
-    for kind, rows in kinds:
+
+    def sheet(kind: str, rows: Sequence[PartRow]) -> Sheet:
         held = metrics_in(result.task, (row.part for row in rows), None)
-        if rows:
-            shown = [metric for metric in metrics if metric in held and metric not in LOSSES]
-            sheets.append(parts_sheet(kind, rows, shown, methods=False, counts=counts))
-    return sheets
+        shown = [metric for metric in metrics if metric in held]
+        return parts_sheet(kind, rows, shown, methods=False, counts=not terminal)
+
+    sheets = []
+    for by in slicings(result):
+        sheets += [sheet(words(by), slice_rows(entries, by)), *groups.sheets(result, by, terminal=terminal)]
+    return [*sheets, sheet("fold", fold_rows(entries))] if result.folds else sheets
 
 
 def conventions(result: Result, task: Task) -> Sheet | None:
@@ -97,7 +101,12 @@ def slice_differences(comparison: Comparison, metrics: Sequence[Metric]) -> list
     """One table for each of the metrics that any slice has."""
     footnote = "The p-values have Holm's correction over the slices; the intervals have none."
     return [
-        Sheet(f"{metric.title} by slice", ["Slice", "Trials", "Metric", "A minus B", "p"], rows, footnote)
+        Sheet(
+            f"{metric.on_slice.title} by slice",
+            ["Slice", "Trials", "Metric", "A minus B", "p"],
+            rows,
+            footnote,
+        )
         for metric in metrics
         if (rows := slice_difference_rows(comparison, [metric]))
     ]

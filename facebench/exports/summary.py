@@ -31,11 +31,12 @@ class Summary:
             if each.value is not None
         ]
         headline = [metric for metric, each in metrics if metric.headline and each.value is not None]
-        parts = card.parts(result, headline[:PART_METRICS], counts=False)
+        parts = card.parts(result, headline[:PART_METRICS], terminal=True)
         failures = f", {result.failures:,} of them FAIL" if result.failures else ""
         notes = [f"{metric.title}: {remark(each)}" for metric, each in metrics if remark(each)]
         lines = [f"{result.trials:,} trials{failures}. {result.read_as or ''}".strip()]
         lines += [f"Note: {note}" for note in (*notes, *result.notes)]
+        lines += dict.fromkeys(sheet.footnote for sheet in parts if sheet.footnote)
         return cls([Sheet("", ["Metric", "Value", ""], rows), *parts], lines)
 
     @classmethod

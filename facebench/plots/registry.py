@@ -7,6 +7,7 @@ from functools import partial
 from facebench.plots.ageing import age_gap_plots
 from facebench.plots.contents import metrics_in, slices_of, slicings
 from facebench.plots.curves import CMC, DET, ROC
+from facebench.plots.groups import group_plots
 from facebench.plots.histograms import RESIDUALS, SCORES, SHARES
 from facebench.plots.impairments import NAMES, impairment_plots
 from facebench.plots.matrices import CONFUSION, RATINGS
@@ -40,14 +41,18 @@ def _plots(result: Result, primary: str | None) -> list[Plot]:
     own = _applying(OF_SERIES, result)
     by_name = {by: _slice_plots(result, by, f"by-{slug}", primary) for by, slug in slicings(result).items()}
     particular = [plot for by in FOR_SLICE for plot in by_name.pop(by, [])]
-    general = [plot for plots in by_name.values() for plot in plots]
+    general = [
+        plot
+        for by, plots in by_name.items()
+        for plot in (*plots, *_applying(group_plots(result, by, slicings(result)[by]), result))
+    ]
     folds = _applying(map(by_fold, metrics_in(result.task, result.folds, primary)[:1]), result)
     return [*own[:1], *particular, *own[1:], *general, *folds]
 
 
 def _slice_plots(result: Result, by: str, key: str, primary: str | None) -> list[Plot]:
     parts = slices_of(result, by)
-    metrics = metrics_in(result.task, parts, primary)
+    metrics = [metric.on_slice for metric in metrics_in(result.task, parts, primary)]
     if not metrics:
         return []
     plots = _applying(FOR_SLICE.get(by, by_slice)(key, metrics[0], by), result) or by_slice(

@@ -13,9 +13,10 @@ from facebench.metrics.hashing import BUCKETS
 from facebench.metrics.inference import Interval, finite, interval, rate_interval
 from facebench.metrics.sampling_error import Packed, SamplingError
 from facebench.predictions.format import Answers
+from facebench.scoring.differentials import DIFFERENTIALS, MOST_GROUPS, SLICE_METRICS, differentials
 from facebench.scoring.metric import Metric
-from facebench.scoring.result import Fold, MetricValue, MetricValues, Result, Series, Slice
-from facebench.scoring.scorer import GroupStatistics, Scorer, Statistic, Statistics
+from facebench.scoring.result import Differentials, Fold, MetricValue, MetricValues, Result, Series, Slice
+from facebench.scoring.scorer import Scorer, Statistic, Statistics
 
 NO_TRIALS = "There are no trials to score."
 TOO_LARGE = "The numbers are too large to compute it."
@@ -37,30 +38,38 @@ def assess(
         undefined = {metric.key: MetricValue(None, NO_TRIALS) for metric in metrics}
         return Assessment(Result(task, 0, undefined), partial(_packed, {}, 0))
 
-    def values(measured: GroupStatistics, intervals: bool = intervals) -> MetricValues:
+    def values(statistics: Statistics, wanted: Iterable[Metric], intervals: bool = intervals) -> MetricValues:
         return {
-            metric.key: _metric_value(metric, measured.statistics[metric.key], intervals=intervals)
-            for metric in metrics
-            if metric.key in measured.statistics
+            metric.key: _metric_value(metric, statistics[metric.key], intervals=intervals)
+            for metric in wanted
+            if metric.key in statistics
         }
 
     scorer = scorer_class(answers, truth)
     overall = scorer.overall()
     folds = tuple(
-        Fold(number, len(group), values(scorer.measure(group), intervals=False))
+        Fold(number, len(group), values(scorer.measure(group).statistics, metrics, intervals=False))
         for number, group in layout.folds.items()
     )
-    slices = []
-    for (by, value), group in layout.slices.items():
-        measured = scorer.measure(group)
-        slices.append(Slice(by, value, len(group), values(measured), measured.counts))
+    slices, between = [], []
+    for by, groups in layout.slicings.items():
+        compared: dict[str, Statistics] = {}
+        for value, group in groups.items():
+            measured = scorer.measure_slice(group)
+            held = values(measured.statistics, [*metrics, *SLICE_METRICS.values()])
+            slices.append(Slice(by, value, len(group), held, measured.counts))
+            if 1 < len(groups) <= MOST_GROUPS:
+                compared[value] = measured.statistics
+        if compared and (found := differentials(compared)):
+            between.append(Differentials(by, values(found, DIFFERENTIALS.values())))
     result = Result(
         task,
         len(layout.whole),
-        values(overall),
+        values(overall.statistics, metrics),
         failures=overall.counts.get("failures", 0),
         folds=folds,
         slices=tuple(slices),
+        differentials=tuple(between),
         series=scorer.series() | _worst_series(slices, metrics[0]),
     )
     return Assessment(result, partial(_packed, overall.statistics, result.trials))

@@ -66,6 +66,14 @@ class Slice:
 
 
 @dataclass(frozen=True)
+class Differentials:
+    """The differences between the slices of one way of slicing."""
+
+    by: str
+    metrics: MetricValues
+
+
+@dataclass(frozen=True)
 class Result:
     task: str
     trials: int
@@ -77,6 +85,7 @@ class Result:
     folds: tuple[Fold, ...] = ()
     slices: tuple[Slice, ...] = ()
     series: Mapping[str, Series] = field(default_factory=dict)
+    differentials: tuple[Differentials, ...] = ()
     # None for another team's result, and for one that was stored before results said so.
     read_as: ReadAs | None = None
 
@@ -85,9 +94,14 @@ class Result:
             raise KeyError(f"{metric} is not among the metrics: {', '.join(self.metrics)}")
         return self.metrics[metric]
 
+    def differentials_by(self, by: str) -> MetricValues:
+        """Empty where this way of slicing has none."""
+        return next((part.metrics for part in self.differentials if part.by == by), {})
+
     def scalars(self) -> dict[str, float]:
-        """A flat dict for a logger: each metric that has a value, and each slice's as `auc/level=2`."""
+        """A flat dict for a logger: each value, a slice's as `auc/level=2`, a differential as `ser/race`."""
         parts = [("", self.metrics), *((f"/{part.by}={part.value}", part.metrics) for part in self.slices)]
+        parts += [(f"/{part.by}", part.metrics) for part in self.differentials]
         return {
             key + ending: each.value
             for ending, metrics in parts
@@ -102,6 +116,9 @@ class Result:
             "read_as": self.read_as and dataclasses.asdict(self.read_as),
             "folds": [vars(fold) | {"metrics": values_to_json(fold.metrics)} for fold in self.folds],
             "slices": [vars(part) | {"metrics": values_to_json(part.metrics)} for part in self.slices],
+            "differentials": [
+                vars(each) | {"metrics": values_to_json(each.metrics)} for each in self.differentials
+            ],
         }
 
     @classmethod
@@ -114,6 +131,7 @@ class Result:
             "read_as": ReadAs(**fields["read_as"]) if fields.get("read_as") else None,
             "folds": tuple(Fold(**parsed(fold)) for fold in fields["folds"]),
             "slices": tuple(Slice(**parsed(part)) for part in fields["slices"]),
+            "differentials": tuple(Differentials(**parsed(part)) for part in fields.get("differentials", ())),
         }
         return cls(**(parsed(fields) | nested))
 

@@ -8,6 +8,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from tests.servers import FACEBENCH, Site
+from tests.speed import groups
 from tests.speed.rows import alone, faster, megabytes, require_same, values_of
 from tests.speed.timing import process, timed
 from tests.speed.uploads import POLL_SECONDS, import_case, ranked, serving
@@ -31,6 +32,7 @@ def rows(inputs):
     ready = timed(demo.start)
     demo.stop()
     yield alone("`facebench serve --demo` until it answers", ready.seconds)
+    yield from groups.rows(inputs)
 
 
 def _commands(site, protocol, case, rival):

@@ -31,7 +31,7 @@ def sliced(slices):
         (scored.verification, ["roc", "det", "scores", "folds"]),
         (scored.impaired, ["roc", *IMPAIRED, "det", "scores", "folds"]),
         (scored.aged, ["roc", *AGE, "det", "scores", "folds"]),
-        (scored.regression, ["ratings", "residuals", "by-subset", "folds"]),
+        (scored.regression, ["ratings", "residuals", "by-subset", "error-by-subset", "folds"]),
         (scored.classification, ["confusion", "folds"]),
         (scored.distribution, ["shares", "folds"]),
         (scored.identification, ["cmc", "by-occlusion", "folds"]),

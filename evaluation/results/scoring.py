@@ -69,7 +69,7 @@ def carried(earlier: StoredResult, version: TruthVersion) -> StoredResult:
     absent = {version.primary: MetricValue(None, str(Gap.GONE.label))}
     result = Result.from_json(earlier.details | {"metrics": {}, "series": {}})
     metrics = absent | dict(values_from_json(earlier.metrics))
-    result = replace(result, metrics=metrics, notes=(), folds=(), slices=())
+    result = replace(result, metrics=metrics, notes=(), folds=(), slices=(), differentials=())
     return _stored(earlier.submission, version, earlier.split, result, Gap.GONE)
 
 

@@ -54,6 +54,11 @@ class QuestionSerializer(Plain):
     )
 
 
+class DifferentialsSerializer(Plain):
+    by = serializers.CharField()
+    metrics = serializers.DictField(child=MetricValueSerializer())
+
+
 class ResultSerializer(Measured):
     task = serializers.CharField()
     failures = serializers.IntegerField()
@@ -62,6 +67,7 @@ class ResultSerializer(Measured):
     read_as = ReadAsSerializer(allow_null=True, help_text="For its own team alone.")
     folds = FoldSerializer(many=True)
     slices = SliceSerializer(many=True)
+    differentials = DifferentialsSerializer(many=True, help_text="Differences between a slicing's groups.")
     series = serializers.DictField(help_text="The tables behind the plots.")
 
 

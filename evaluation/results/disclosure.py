@@ -161,7 +161,9 @@ class Disclosure:
         if self.shows_everything:
             return replace(result, series=stored.series) if series else result
         large = tuple(part for part in result.slices if part.trials >= SMALLEST_SLICE)
-        return replace(result, folds=(), slices=large, notes=())
+        small = {part.by for part in result.slices if part.trials < SMALLEST_SLICE}
+        between = tuple(part for part in result.differentials if part.by not in small)
+        return replace(result, folds=(), slices=large, differentials=between, notes=())
 
     def result_of(self, submission: Submission, viewer: Viewer | None = None) -> Result | None:
         """With the notes on the file and how it was read, which quote it, for its owners alone."""

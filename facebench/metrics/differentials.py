@@ -32,6 +32,16 @@ def _products(sums: Sequence[Sums]) -> Floats:
     return products
 
 
+def _rate_degrees(error: SamplingError) -> float:
+    """Fewer still where a few subjects raise the variance above independent trials' (Satterthwaite)."""
+    variance, least = error.standard_error() ** 2, np.square(error.parts.trials.amounts).sum()
+    if not 0 < least < variance:
+        return rate_degrees(error)
+    squares = np.square(error.parts.units.amounts)
+    unsure = (1 - least / variance) ** 2 * np.square(squares / squares.sum()).sum()
+    return min(rate_degrees(error), 1 / max(float(unsure), 1 / error.units))
+
+
 class Groups:
     """One value for each of two or more groups, which share no trial but may share subjects."""
 
@@ -43,7 +53,7 @@ class Groups:
         # A rate of 0 or 1 shows no variation. It gets the reach of Wilson's interval on its units.
         extreme = rates & ((values == 0) | (values == 1))
         self._unseen = np.diag(extreme * (2 / np.array([error.units for error in errors])) ** 2)
-        self._degrees = [rate_degrees(error) if rates else error.units - 1 for error in errors]
+        self._degrees = [_rate_degrees(error) if rates else error.units - 1 for error in errors]
 
     def _standard_errors(self, weights: Floats) -> Floats:
         """Of each row's weighted sum of the values."""

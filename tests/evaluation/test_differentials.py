@@ -52,8 +52,8 @@ def test_differentials_open_with_the_reveal_unless_they_rest_on_a_small_slice(wo
     assert result["differentials"] == [part for part in stored if part["by"] == "site"]
     assert all("fmr_at_far_1e-1" in part["metrics"] for part in result["slices"])
     assert "Differences by site" in page
-    assert "groups-site-fmr.tex" in bundle
+    assert "fmr-by-site.pdf" in bundle
     assert "Differences by camera" not in page
-    assert "groups-camera" not in bundle
+    assert "fmr-by-camera" not in bundle
     public = world.browser().get(f"/api/v1/submissions/{submission.id}/", {"split": "public"})
     assert public.json()["result"]["differentials"] == []

@@ -44,7 +44,7 @@ class Page(HTMLParser):
             self.add_option(attrs)
         elif tag in ("input", "select", "textarea") and "name" in attrs:
             self.open, self.text = attrs, ""
-            kind = attrs.get("type", tag)
+            kind = attrs.get("type", "text" if tag == "input" else tag)
             if kind != "hidden":
                 self.form.inputs[attrs["name"]] = attrs | {"type": kind}
             if kind in ("checkbox", "radio"):

@@ -1,0 +1,194 @@
+"""Walks the site, finds every form, and sends each twice and from a page that has gone stale.
+
+A new form fails the first test until the scene shows it, and the second if `known` lacks a value for it.
+"""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+
+import polars as pl
+import pytest
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.template.defaulttags import CsrfTokenNode
+from django.utils import timezone
+
+from benchmark.accounts.models import Entrant, Team
+from benchmark.accounts.tokens import issue_token
+from benchmark.models import Dataset
+from evaluation.models import Job, Submission
+from evaluation.organiser import actions, roster
+from evaluation.submissions.membership import move
+from evaluation.truths.importing import Choices, import_dataset
+from facebench.synthetic import datasets
+from tests.benchmark.forms.crawl import Found, carry_out, crawl, fill, rolled_back, rows
+from tests.pages import question
+from tests.world import drain, scores
+
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).parents[3]
+PASSWORD = "a long synthetic phrase"
+# It changes only who is signed in.
+NO_EFFECT = {"account_logout: Sign out"}
+# Counters and marks that follow from other columns.
+DERIVED = {"revision", "rulings", "best", "last_login"}
+
+
+class Scene:
+    """Datasets at each stage of a contest, with an organiser, entrants and a visitor."""
+
+    def __init__(self, world):
+        self.world, self.olga = world, world.user("olga", is_organiser=True)
+        self.table = datasets.write_table(world.folder, subjects=40).paths[0]
+        running = self.running()
+        self.draft()
+        self.ended()
+        link = f"{running.dataset.get_absolute_url()}join/{Team.objects.get(name='host').invitation}/"
+        self.forms = {}
+        for name, starts in [("olga", []), ("lab", []), ("host", []), ("new", [link]), (None, [])]:
+            for found in crawl(world.browser(name and world.user(name)), ["/", *starts]):
+                self.forms.setdefault(found.name, found)
+        self.known = {
+            "file": lambda: SimpleUploadedFile("scores.csv", scores(running)),
+            "lists": lambda: SimpleUploadedFile("table.csv", self.with_labels_changed(3).read_bytes()),
+            "roster": lambda: SimpleUploadedFile("roster.csv", b"username\nstudent\nnew\n"),
+            **{"kind": "table", "task": "regression", "low": 1, "high": 10, "labels": "", "pc": 0.5},
+            **{"login": "lab", "password": "secret", "oldpassword": "secret"},
+            **{"password1": PASSWORD, "password2": PASSWORD, "primary": "", "column": "", "keep_ids": None},
+        }
+
+    def with_labels_changed(self, count):
+        table, path = pl.read_csv(self.table), self.table.with_name(f"changed-{count}.csv")
+        label = pl.when(pl.int_range(pl.len()) < count).then(5.5).otherwise("label")
+        table.with_columns(label=label).write_csv(path)
+        return path
+
+    def load(self, slug, path=None):
+        dataset = Dataset.objects.filter(slug=slug).first() or Dataset(slug=slug, kind="table", key=slug)
+        choices = Choices("regression", (1, 10))
+        import_dataset(dataset, [path or self.table], choices, actor=self.olga, correct=True, publish=True)
+        return dataset.protocols.get()
+
+    def running(self):
+        world, protocol = self.world, self.load("running")
+        dataset = protocol.dataset
+        own = [world.score("lab", protocol, seed=seed) for seed in range(3)]
+        Submission.objects.filter(id=own[0].id).update(final=True)
+        actions.hide(own[1], self.olga, "Copied")
+        issue_token(own[0].user, "Laptop")
+        host = Entrant.objects.get(user=world.user("host", protocol))
+        move(dataset, world.user("guest"), host.team)
+        roster.enrol(dataset, ["pupil", world.user("new").username], self.olga)
+        protocol.reported.create(name="Paper", citation="Table 1", metrics={"pc": 0.5})
+        # A correction that stops at one submission's lost answers.
+        self.load("running", self.with_labels_changed(1))
+        default_storage.delete(own[1].values_file)
+        Job.objects.filter(submission=own[1]).update(attempt=3)
+        drain()
+        return protocol
+
+    def draft(self):
+        Dataset.objects.filter(id=self.load("draft").dataset_id).update(visibility="draft")
+
+    def ended(self):
+        for slug in ("closed", "revealed"):
+            dataset = self.load(slug).dataset
+            dataset.phases.update(closes_at=timezone.now() - timedelta(days=1))
+        actions.reveal(dataset, self.olga)
+        Dataset.objects.filter(slug="closed").update(entry_terms="Research only.")
+
+    def with_questions(self):
+        """The forms, and the question that each leads to."""
+        for found in self.forms.values():
+            yield found
+            with rolled_back():
+                asked = question(found.form.post(found.browser(), **fill(found.form, self.known, 0)))
+            if asked:
+                yield Found(f"{found.name}, confirmed", found.page, asked, found.cookies)
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The place in its template of each form that has been drawn."""
+    places, render = set(), CsrfTokenNode.render
+
+    def noting(node, context):
+        places.add((node.origin.name, node.token.lineno))
+        return render(node, context)
+
+    monkeypatch.setattr(CsrfTokenNode, "render", noting)
+    return places
+
+
+@pytest.fixture
+def scene(drawn, world):
+    return Scene(world)
+
+
+def test_walk_finds_every_form_of_every_template(scene, drawn):
+    assert list(scene.with_questions())
+    written = {
+        (str(path), number)
+        for path in ROOT.glob("*/templates/**/*.html")
+        for number, line in enumerate(path.read_text().splitlines(), 1)
+        if "{% csrf_token %}" in line
+    }
+    assert written
+    assert written - drawn == set()
+
+
+def answer(response):
+    return response.status_code, response.get("Location"), response.content
+
+
+def test_form_that_is_sent_again_gets_the_same_answer_and_has_no_second_effect(scene):
+    before = rows()
+    for found in list(scene.with_questions()):
+        with rolled_back():
+            browser = found.browser()
+            first = found.form.post(browser, **fill(found.form, scene.known, 0))
+            after = rows()
+            assert first.status_code < 400, (found.name, re.findall("errorlist.*", first.text))
+            if question(first):
+                assert after == before, found.name
+                continue
+            assert after != before or found.name in NO_EFFECT, found.name
+            # A double click drops the first answer's cookies, and a reload has them.
+            for again in (found.browser(), browser):
+                second = found.form.post(again, **fill(found.form, scene.known, 0))
+                assert (answer(second), rows()) == (answer(first), after), found.name
+
+
+def changes(before, after):
+    """Each cell that differs. A row that came or went has all its cells here."""
+    return {
+        (key, column)
+        for key in before.keys() | after.keys()
+        for column in before.get(key) or after[key]
+        if column not in DERIVED
+        and before.get(key, {}).get(column, ...) != after.get(key, {}).get(column, ...)
+    }
+
+
+def test_stale_form_undoes_nothing_that_another_did_since(scene):
+    before, forms, touched = rows(), list(scene.with_questions()), {}
+    for found in forms:
+        with rolled_back():
+            carry_out(found, scene.known, 0)
+            touched[found.name] = {key for key, _ in changes(before, rows())} & before.keys()
+    for newer in scene.forms.values():
+        with rolled_back():
+            carry_out(newer.from_another_page(), scene.known, 1)
+            since = rows()
+            done = {(key, column) for key, column in changes(before, since) if key in before}
+            for stale in forms:
+                if stale.form.action != newer.form.action and not touched[stale.name] & touched[newer.name]:
+                    continue
+                # As the page showed it, and with every field changed.
+                for values in [{}, fill(stale.form, scene.known, 0)] if stale.form.inputs else [{}]:
+                    with rolled_back():
+                        status, now = stale.form.post(stale.browser(), **values).status_code, rows()
+                    undone = {cell for cell in changes(since, now) & done if cell[0] in now}
+                    assert (status < 500, undone) == (True, set()), f"{stale.name}, after {newer.name}"

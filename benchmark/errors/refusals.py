@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from benchmark.errors.outages import is_disk_full, is_duplicate, is_outage
+from benchmark.errors.outages import is_denied, is_disk_full, is_duplicate, is_outage
 from facebench.tables.limits import megabytes
 
 logger = logging.getLogger(__name__)
@@ -34,6 +34,11 @@ def as_refusal(error: Exception) -> Refused | None:
     if is_disk_full(error):
         message = "The server's disk is full, so nothing was saved. Tell the organiser, and try again later."
         return Refused(message, status=HTTPStatus.INSUFFICIENT_STORAGE)
+    if is_denied(error) or isinstance(error, FileNotFoundError):
+        fault = "refuses the server access" if is_denied(error) else "lacks a file that this needs"
+        logger.error("The file storage %s.", fault, exc_info=error)
+        message = f"The file storage {fault}. Tell the organiser: it will not pass by itself."
+        return Refused(message, status=HTTPStatus.SERVICE_UNAVAILABLE)
     if is_outage(error):
         logger.warning("The database or the file storage is out of reach (%s).", type(error).__name__)
         message = "The server cannot reach its database or its files just now. Try again in a moment."

@@ -1,5 +1,6 @@
 """A home as one zip file: its database, its stored files and its secret key."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -18,7 +19,8 @@ from benchmark.storage.atomic_writes import PREFIX, atomic_write, make_folder
 COMMENT = b"facebench backup, format 1"
 
 
-def back_up(target: Path) -> None:
+def back_up(target: Path) -> list[str]:
+    """Gives the files that the database names and the home lacks."""
     with _own_home("back up") as folder:
         if not _has_database(whole_home()):
             raise click.ClickException(
@@ -47,7 +49,9 @@ def back_up(target: Path) -> None:
             with closing(sqlite3.connect(Path(scratch, DATABASE))) as copy:
                 reader.backup(copy)
                 _require_integrity(copy)
+                named = {f"{FILES}/{name}" for name in _named_files(copy) if name}
             archive.write(Path(scratch, DATABASE), DATABASE)
+            return sorted(named - set(archive.namelist()))
 
 
 def restore(source: Path) -> None:
@@ -99,6 +103,22 @@ def _require_integrity(database: sqlite3.Connection) -> None:
             f"The database is damaged ({finding.splitlines()[-1]}), so no backup was written. "
             "Keep the earlier backups, and restore the newest."
         )
+
+
+def _named_files(database: sqlite3.Connection) -> Iterator[str]:
+    """By the names of the columns and not through the models, as the home may be of an older version."""
+    columns = database.execute(
+        "SELECT tables.name, columns.name FROM sqlite_master tables, pragma_table_info(tables.name) columns"
+    )
+    for table, column in columns.fetchall():
+        if column == "materials":
+            for (materials,) in database.execute(f"SELECT materials FROM {table} WHERE materials NOTNULL"):
+                yield from json.loads(materials).values()
+        # `expected_file` holds a description.
+        elif column == "file" or (column.endswith("_file") and column != "expected_file"):
+            # A format check's file is deleted once it has been read.
+            kept = "WHERE NOT check_only" if table == "evaluation_submission" else ""
+            yield from (name for (name,) in database.execute(f"SELECT {column} FROM {table} {kept}"))
 
 
 def _has_database(folder: Path) -> bool:

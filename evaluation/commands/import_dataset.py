@@ -59,7 +59,7 @@ def command(
         raise click.UsageError("Give --draft or --publish, not both.")
     from benchmark.config.startup import start_and_migrate
 
-    start_and_migrate()
+    start_and_migrate(repairing=True)
     from django.core.exceptions import ValidationError
 
     from benchmark.models import Dataset, Visibility

@@ -8,8 +8,9 @@ from functools import partial
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from benchmark.errors.outages import DATABASE_DOWN, StorageMissing, is_outage
+from benchmark.errors.outages import DATABASE_DOWN, StorageMissing, is_denied, is_outage
 from benchmark.models import Protocol
+from evaluation.jobs.faults import storage_fault
 from evaluation.jobs.queue import claim, enqueue, excuse, held, reconnect, release, release_when_able
 from evaluation.jobs.watch import watched
 from evaluation.models import Job, Status, StoredResult, Submission, Work
@@ -58,7 +59,10 @@ def work(queue: str) -> bool:
         raise
     except Exception as error:
         if excused := is_outage(error):
-            logger.warning("Submission %s waits for a service (%s).", job.submission_id, type(error).__name__)
+            cause = (
+                f"{type(error).__name__}: {error}" if type(error) is StorageMissing else type(error).__name__
+            )
+            logger.warning("Submission %s waits for a service (%s).", job.submission_id, cause)
         else:
             logger.exception("Submission %s met an error.", job.submission_id)
         release_when_able(job, excused=excused)
@@ -70,11 +74,13 @@ def evaluate(job: Job) -> None:
     submission = Submission.objects.select_related(*related).get(id=job.submission_id)
     try:
         (_score if job.kind == Work.UPLOAD else _rescore)(job, submission)
-    except FileNotFoundError:
-        # One lost file fails its job; a disk that is not mounted must not fail them all.
-        if default_storage.exists(submission.truth.truth_file):
-            raise
-        raise StorageMissing from None
+    except Exception as error:
+        # One lost or barred file fails its job; a disk that is not mounted must not fail them all.
+        if isinstance(error, FileNotFoundError) or is_denied(error):
+            versions = [submission.truth, submission.protocol.truth, submission.protocol.latest_truth]
+            if fault := storage_fault(submission.protocol, versions, writing=is_denied(error)):
+                raise StorageMissing(fault) from None
+        raise
 
 
 def _is_spent(job: Job) -> bool:

@@ -11,6 +11,7 @@ from benchmark.accounts.models import User
 from benchmark.models import Dataset, Phase, Protocol, TruthVersion, Visibility
 from benchmark.storage.files import store
 from evaluation.truths.corrections import Correction, previews
+from evaluation.truths.repairs import is_stored, require_stored, restore_files
 from evaluation.truths.versions import answers_all, new_version, own_name, store_files
 from facebench.datasets.registry import read_dataset
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
@@ -34,7 +35,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Plan:
-    """An import that is worked out, of which nothing is stored yet."""
+    """An import that is worked out, of which nothing is stored yet but the files that had been lost."""
 
     dataset: Dataset
     spec: DatasetSpec
@@ -43,6 +44,7 @@ class Plan:
     # By slug: the first version of each new protocol, and the change to each that differs from its files.
     new: dict[str, TruthVersion]
     corrections: dict[str, Correction]
+    restored: set[str]
 
     @property
     def newly_flagged(self) -> bool:
@@ -103,26 +105,30 @@ def plan_import(dataset: Dataset, paths: Sequence[Path], choices: Choices) -> Pl
         raise Rejected(Problem(message))
     kit = None
     if choices.sealed:
-        previous = {slug: _fullest(protocol).load() for slug, protocol in existing.items()}
+        previous = {slug: kept.load() for slug, protocol in existing.items() if (kept := _fullest(protocol))}
         sealed = seal(spec, key=dataset.key.encode(), keep_ids=bool(choices.keep_ids), previous=previous)
         spec, kit = sealed.spec, sealed.kit
     parts = (_with_earlier_classes(part, existing.get(part.slug)) for part in spec.protocols)
     spec = replace(spec, protocols=tuple(parts))
     primaries = _primaries(spec, choices.primary)
-    new, corrections = {}, {}
+    new, corrections, restored = {}, {}, set()
     for part in spec.protocols:
         truth, primary = part.truth, primaries[part.slug]
         if not (protocol := existing.get(part.slug)):
             new[part.slug] = new_version(truth, sealed=bool(choices.sealed), primary=primary)
             continue
         latest = protocol.latest_truth
-        if (latest.digest, latest.primary) != (truth.digest, primary):
+        correcting = (latest.digest, latest.primary) != (truth.digest, primary)
+        if restore_files(protocol, truth):
+            restored.add(part.slug)
+        require_stored(protocol, correcting=correcting)
+        if correcting:
             # A protocol that its organiser has turned open stays open.
             same = protocol.versions.filter(digest=truth.digest, sealed=latest.sealed).order_by("id")
             version = same.filter(primary=primary).last()
             version = version or new_version(truth, sealed=latest.sealed, primary=primary)
             corrections[part.slug] = Correction(protocol, version, truth, going_back=same.exists())
-    return Plan(dataset, spec, choices, kit, new, corrections)
+    return Plan(dataset, spec, choices, kit, new, corrections, restored)
 
 
 def save_import(plan: Plan, actor: User | None) -> dict[str, str]:
@@ -142,7 +148,7 @@ def save_import(plan: Plan, actor: User | None) -> dict[str, str]:
             dataset.organisers.add(actor)
         dataset.lock_protocols()
         for part in parts:
-            outcomes[part.slug] = "unchanged"
+            outcomes[part.slug] = "restored" if part.slug in plan.restored else "unchanged"
             if version := plan.new.get(part.slug):
                 _create_protocol(dataset, part, version)
                 dataset.log(actor, f"{part.slug}: imported, truth {version}")
@@ -158,11 +164,13 @@ def save_import(plan: Plan, actor: User | None) -> dict[str, str]:
     return outcomes
 
 
-def _fullest(protocol: Protocol) -> TruthVersion:
-    """The version whose ids and split to keep. Trials that a correction removed come back as they were."""
-    latest = protocol.latest_truth
+def _fullest(protocol: Protocol) -> TruthVersion | None:
+    """The stored version whose ids and split to keep. Trials that were removed come back as they were."""
+    latest = next(filter(is_stored, [protocol.latest_truth, *protocol.versions.order_by("-id")]), None)
+    if not latest:
+        return None
     longer = protocol.versions.filter(trials__gt=latest.trials).order_by("-trials", "-id")
-    return next((version for version in longer if answers_all(version, latest)), latest)
+    return next((version for version in filter(is_stored, longer) if answers_all(version, latest)), latest)
 
 
 def _with_earlier(choices: Choices, dataset: Dataset) -> Choices:

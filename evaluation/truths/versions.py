@@ -2,13 +2,16 @@
 
 import hashlib
 from dataclasses import asdict
+from itertools import chain
+
+import polars as pl
 
 from benchmark.models import Dataset, Protocol, TruthVersion
 from benchmark.storage.files import store
 from facebench.datasets.truth import Truth
 from facebench.scoring.correction import earlier_rows, moves_split, same_trials
 from facebench.scoring.registry import task_of
-from facebench.tables.problems import Problem, Rejected
+from facebench.tables.problems import Problem, Rejected, quoted
 
 
 def own_name(dataset: Dataset, content: bytes) -> str:
@@ -18,6 +21,7 @@ def own_name(dataset: Dataset, content: bytes) -> str:
 
 def new_version(truth: Truth, *, sealed: bool, primary: str) -> TruthVersion:
     """The unsaved row, without its files. The audit is slow, so call it outside a transaction."""
+    _require_no_nul(truth)
     audit = None
     if sealed:
         from facebench.sealing.audit import audit as audit_list
@@ -34,14 +38,28 @@ def new_version(truth: Truth, *, sealed: bool, primary: str) -> TruthVersion:
     )
 
 
-def store_files(dataset: Dataset, version: TruthVersion, truth: Truth, earlier: TruthVersion | None) -> None:
-    """Writes a new version's files, and shares those of `earlier` that would be the same. Slow."""
+def _require_no_nul(truth: Truth) -> None:
+    """PostgreSQL cannot hold it. It is refused on every database, so that any home can move there."""
+    names = [*truth.brief.classes, *chain(*truth.brief.gallery), *truth.table.columns]
+    for column in pl.Series(names, dtype=pl.String), *truth.table:
+        texts = column.dtype.categories if isinstance(column.dtype, pl.Enum) else column
+        if texts.dtype == pl.String and (found := texts.str.contains("\0", literal=True)).any():
+            text = quoted(texts.filter(found)[0])
+            raise Rejected(Problem(f"{text} holds a NUL character, shown here as `?`. Remove it."))
+
+
+def folder_of(dataset: Dataset, truth: Truth) -> str:
     # The digest ignores the order of columns and of slices, which a result's slices follow.
     layout = [
         (column.name, str(column.dtype), list(getattr(column.dtype, "categories", [])))
         for column in truth.table
     ]
-    folder = "truth/" + own_name(dataset, repr([truth.digest, layout]).encode())
+    return "truth/" + own_name(dataset, repr([truth.digest, layout]).encode())
+
+
+def store_files(dataset: Dataset, version: TruthVersion, truth: Truth, earlier: TruthVersion | None) -> None:
+    """Writes a new version's files, and shares those of `earlier` that would be the same. Slow."""
+    folder = folder_of(dataset, truth)
     version.truth_file = store(f"{folder}/truth.parquet", truth.write)
     trials = truth.trials(sealed=version.sealed)
     if earlier and earlier.sealed == version.sealed:

@@ -5,6 +5,7 @@ import subprocess
 from contextlib import closing
 
 from tests.servers import Site, wait_for
+from tests.services.contest import LARGE
 
 
 def refusal(site, *arguments):
@@ -42,3 +43,20 @@ def test_damaged_database_is_not_backed_up_in_silence(seeded, tmp_path):
         database.write(bytes(size))
     assert "database is damaged" in refusal(site, "backup", file)
     assert not file.exists()
+
+
+def test_lost_truth_is_named_by_backup_and_serve_and_restored_by_an_import(seeded, contest, tmp_path):
+    site = seeded()
+    ((name,),) = site.query("SELECT truth_file FROM benchmark_truthversion ORDER BY id DESC LIMIT 1")
+    (site.home / "files" / name).unlink()
+    assert f"Missing: files/{name}\nError" in refusal(site, "backup", tmp_path / "partial.zip")
+    assert (tmp_path / "partial.zip").exists()
+    with site:
+        assert f"The truth file of {LARGE} is lost" in site.log.read_text()
+        client = site.client(contest.tokens[0])
+        queued = client.upload(LARGE, contest.file(LARGE)).raise_for_status().json()
+        wait_for(lambda: "is not in the storage" in site.log.read_text())
+        lists = contest.folder / "ijbc_template_pair_label.txt"
+        assert f"{LARGE}: restored" in site.run("import", "ijb", lists, "--slug", "large").stdout
+        contest.check(client.outcome(queued["id"]), LARGE)
+    site.run("backup", tmp_path / "whole.zip")

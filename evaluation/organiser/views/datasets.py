@@ -20,6 +20,7 @@ from benchmark.accounts.models import SignedInRequest
 from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset, Protocol, ReportedResult, Visibility
+from evaluation.jobs.faults import storage_faults
 from evaluation.models import Job
 from evaluation.organiser import actions
 from evaluation.organiser.access import organiser_view, takes_organisers_file
@@ -112,6 +113,7 @@ def overview(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
     jobs = Job.objects.filter(submission__protocol__dataset=dataset).order_by("kind", "id")
     context = {
         "dataset": dataset,
+        "faults": storage_faults(protocols),
         "protocols": protocols,
         "unrevealed": unrevealed,
         "why_no_reveal": actions.why_no_reveal(dataset, unrevealed),

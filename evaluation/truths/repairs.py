@@ -1,0 +1,52 @@
+"""Puts a protocol's lost files back, when an import gives the truth that they held."""
+
+from collections.abc import Callable
+from typing import IO, Any
+
+from django.core.files.storage import default_storage
+
+from benchmark.models import Protocol, TruthVersion
+from benchmark.storage.files import store
+from evaluation.truths.versions import folder_of
+from facebench.datasets.truth import Truth
+from facebench.scoring.registry import task_of
+from facebench.tables.problems import Problem, Rejected
+
+
+def is_stored(version: TruthVersion) -> bool:
+    return default_storage.exists(version.truth_file)
+
+
+def restore_files(protocol: Protocol, truth: Truth) -> bool:
+    """Whether any was lost. No row changes, so ids, splits and results stay as they are."""
+    restored = False
+    for version in protocol.versions.filter(digest=truth.digest):
+        names = version.truth_file, version.trials_file, version.sample_file
+        lost = {name for name in names if not default_storage.exists(name)}
+        # A home of format 1 names the folder by the digest alone.
+        folders = folder_of(protocol.dataset, truth), f"truth/{truth.digest}"
+        if not lost or not version.truth_file.startswith(folders):
+            continue
+        trials = truth.trials(sealed=version.sealed)
+        sample = task_of(truth.brief).file_format.sample(trials)
+        writers: list[Callable[[IO[bytes]], Any]] = [truth.write, trials.table.write_csv, sample.write_csv]
+        for name, write in zip(names, writers, strict=True):
+            if name in lost:
+                store(name, write)
+        restored = True
+    return restored
+
+
+def require_stored(protocol: Protocol, *, correcting: bool) -> None:
+    """A correction also reads each version that a submission answered."""
+    needed = [protocol.truth, protocol.latest_truth]
+    if correcting:
+        needed += protocol.versions.filter(id__in=protocol.submissions.spending_quota().values("truth"))
+    for version in needed:
+        if not is_stored(version):
+            message = (
+                f"The truth file of {protocol}, version {version}, is lost, and these files do not give it "
+                "back. First import the files that it was made from, with their columns in the same order, "
+                f"or copy `{version.truth_file}` from a backup."
+            )
+            raise Rejected(Problem(message))

@@ -26,7 +26,7 @@ class Targets:
 
 def _ratings(fold: Fold) -> Targets:
     labels = fold.train["label"].to_numpy()
-    mean, deviation = labels.mean(), labels.std()
+    mean, deviation = float(labels.mean()), float(labels.std())
     standard = (labels[:, None] - mean) / (deviation or 1)
     return Targets(standard, lambda rows: mean + deviation * rows[:, 0], are_shares=False, unit=deviation)
 

@@ -41,8 +41,10 @@ class Training:
         self.examples, self.rate, self.settings, self.device = examples, rate, settings, device
         self.steps_per_epoch = math.ceil(len(examples.images) / settings.batch_size)
         self.steps = 0
-        torch.manual_seed(0)
         head = nn.Linear(start.width, examples.targets.shape[1])
+        # A random head's first gradients would spoil the features that the network brings.
+        for values in head.parameters():
+            nn.init.zeros_(values)
         self.model = device.place(nn.Sequential(copy.deepcopy(start), head))
         kernels = [each for each in self.model.parameters() if each.ndim > 1]
         biases = [each for each in self.model.parameters() if each.ndim == 1]

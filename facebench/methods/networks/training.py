@@ -19,6 +19,8 @@ from facebench.methods.networks.squares import Pixels
 
 WEIGHT_DECAY = 0.05
 WARM_UP = 0.1
+# The head starts from nothing, so it learns this many times faster than the rest.
+HEAD_RATE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class Training:
     def __init__(
         self, start: Backbone, examples: Examples, rate: float, settings: Settings, device: Device
     ) -> None:
-        self.examples, self.rate, self.settings, self.device = examples, rate, settings, device
+        self.examples, self.settings, self.device = examples, settings, device
         self.steps_per_epoch = math.ceil(len(examples.images) / settings.batch_size)
         self.steps = 0
         head = nn.Linear(start.width, examples.targets.shape[1])
@@ -46,9 +48,12 @@ class Training:
         for values in head.parameters():
             nn.init.zeros_(values)
         self.model = device.place(nn.Sequential(copy.deepcopy(start), head))
-        kernels = [each for each in self.model.parameters() if each.ndim > 1]
-        biases = [each for each in self.model.parameters() if each.ndim == 1]
-        groups = [{"params": kernels, "weight_decay": WEIGHT_DECAY}, {"params": biases, "weight_decay": 0}]
+        body = list(self.model[0].parameters())
+        groups = [
+            {"params": [each for each in body if each.ndim > 1], "weight_decay": WEIGHT_DECAY, "rate": rate},
+            {"params": [each for each in body if each.ndim == 1], "weight_decay": 0, "rate": rate},
+            {"params": list(head.parameters()), "weight_decay": 0, "rate": HEAD_RATE * rate},
+        ]
         self.optimizer = torch.optim.AdamW(groups, fused=True)
 
     def state(self) -> dict[str, Any]:
@@ -79,7 +84,7 @@ class Training:
         loss = nn.functional.cross_entropy if self.examples.are_shares else nn.functional.mse_loss
         loss(self._outputs(crops), targets).backward()
         for group in self.optimizer.param_groups:
-            group["lr"] = self.rate * self._share_of_rate()
+            group["lr"] = group["rate"] * self._share_of_rate()
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.steps += 1

@@ -1,4 +1,5 @@
 import json
+import sys
 import zipfile
 from dataclasses import replace
 from itertools import product
@@ -101,11 +102,27 @@ def test_regressor_finds_a_planted_signal(scored, beauty, method):
     assert scored(method, SCUT, beauty, "--protocol", "split-60-40")["pc"] > 0.4
 
 
-@pytest.mark.parametrize("slug", ["cv5", "split-60-40", "cv5-classes", "cv5-distribution"])
-@pytest.mark.parametrize("method", ["mean", "subset-mean"])
-def test_means_serve_every_task_of_ratings(scored, beauty, method, slug):
-    metrics = scored(method, SCUT, beauty, "--protocol", slug)
-    assert 0 < next(metrics[key] for key in ("mae", "accuracy", "kl") if key in metrics) < 1
+@pytest.mark.parametrize(
+    ("slug", "metric", "expected"),
+    [
+        # Of `mean` and `subset-mean`, from plain loops over the seeded labels.
+        ("cv5", "mae", [0.478819, 0.528503]),
+        ("split-60-40", "mae", [0.534722, 0.56671]),
+        ("cv5-classes", "accuracy", [0.633333, 0.566667]),
+        ("cv5-distribution", "kl", [0.505838, 0.853674]),
+    ],
+)
+def test_means_serve_every_task_of_ratings(scored, beauty, slug, metric, expected):
+    values = [scored(method, SCUT, beauty, "--protocol", slug)[metric] for method in ("mean", "subset-mean")]
+    assert values == pytest.approx(expected, abs=1e-6)
+
+
+def test_file_trained_for_other_folds_is_refused(run, beauty, tmp_path):
+    run("baseline", "mean", SCUT, beauty, "--protocol", "cv10", "--out", tmp_path / "out.csv")
+    run("score", SCUT, beauty, "--protocol", "cv10", tmp_path / "out.csv")
+    assert "another protocol" in run(
+        "score", SCUT, beauty, "--protocol", "cv5", tmp_path / "out.csv", status=1
+    )
 
 
 def test_subset_mean_reaches_the_independently_computed_values(scored, data):
@@ -162,6 +179,9 @@ def test_pairs_with_nothing_to_train_on_suit_eigenfaces_alone(run, scored, agein
             "These do: mean, subset-mean, alexnet, resnet18, resnext50.",
         ),
         (["ratios-lr"], 1, "--landmarks"),
+        (["mean", "--epochs", 3], 2, "--epochs is for the networks"),
+        (["resnet18", "--frozen", "--learning-rate", 0.1], 2, "Leave out --learning-rate or --frozen"),
+        (["resnet18", "--random-weights", "--weights", __file__], 2, "not both"),
         (["gabor-grid-svr"], 1, "Missing: `AF"),
     ],
 )
@@ -170,6 +190,18 @@ def test_wrong_call_says_what_would_work_and_writes_nothing(run, beauty, tmp_pat
     lists, out = beauty / "train_test_files", tmp_path / "out.csv"
     assert words in run("baseline", method, SCUT, lists, *options, "--out", out, status=status)
     assert not out.exists()
+
+
+def test_network_without_the_extra_says_how_to_install_it(run, beauty, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    printed = run("baseline", "resnet18", SCUT, beauty, "--out", tmp_path / "out.csv", status=1)
+    assert "pip install '.[deep]'" in printed
+
+
+def test_output_that_cannot_be_written_is_refused_before_the_work(run, beauty, tmp_path):
+    (tmp_path / "file").touch()
+    printed = run("baseline", "resnet18", SCUT, beauty, "--out", tmp_path / "file/out.csv", status=2)
+    assert "No file can be written" in printed
 
 
 def test_landmarks_may_be_unpacked_and_have_the_older_names(run, beauty, tmp_path):

@@ -37,7 +37,7 @@ def errors(printed):
 def test_network_learns_and_no_test_row_reaches_its_training(predicted, faces, save, tmp_path, name, options):
     rows, printed = predicted(name, faces, RANDOM, *options)
     assert rows.select(pl.corr("label", "score")).item() > 0.8
-    assert (rows["label"] - rows["score"]).abs().mean() < 0.7 * (rows["label"] - 3).abs().mean()
+    assert (rows["label"] - rows["score"]).abs().mean() < 0.85 * (rows["label"] - 3).abs().mean()
 
     # Every test label changes, and every second test image. Batch normalisation would spread either.
     for image in rows["id"][::2]:

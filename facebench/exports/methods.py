@@ -61,9 +61,13 @@ def _sentences(context: Context, entries: Sequence[Entry], *, compared: bool) ->
     if gallery := results[0].series.get("gallery"):
         yield f"The gallery holds {gallery['images'][0]:,} images of {gallery['subjects'][0]:,} subjects."
     if any(result.slices for result in results):
-        yield "A slice pools its trials, and nothing is fitted again for it."
+        yield "A slice pools its trials."
         sliced = metrics_in(results[0].task, (part for result in results for part in result.slices), None)
+        if any(metric.slice_title for metric in sliced):
+            yield "Its AUC, EER and TAR at FAR come from its own ROC; other rates use shared thresholds."
         yield from _conventions([metric for metric in sliced if metric in LOSSES])
+    if any(each.ci for result in results for part in result.differentials for each in part.metrics.values()):
+        yield "Ratios, gaps and deviations between groups have simultaneous (Bonferroni) intervals."
     if any(metric_value.ci for result in results for metric_value in result.metrics.values()):
         yield (
             "The 95% intervals take the subject as the sampling unit, or the trial where no subjects are "

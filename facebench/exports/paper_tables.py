@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from facebench.exports.context import Context
 from facebench.exports.crosswise import in_columns, suits_columns
+from facebench.exports.groups import paper_sheets
 from facebench.exports.losses import loss_sheet
 from facebench.exports.parts import (
     PartRow,
@@ -57,6 +58,7 @@ class PaperTables:
         }
         for by, slug in slicings(*results).items():
             sheets[f"slices-{slug}"] = self._parts(words(by), slice_rows(self.entries, by))
+            sheets |= {f"groups-{slug}-{name}": each for name, each in paper_sheets(self.entries, by)}
         sheets |= {"comparison": self._comparison(), "comparison-slices": self._slice_comparison()}
         return {
             name: self._labelled(sheet)

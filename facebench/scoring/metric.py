@@ -1,12 +1,13 @@
 """What is measured: a metric's name, convention and range."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
 class Metric:
     key: str
-    title: str
+    # Under another title it is still the same metric.
+    title: str = field(compare=False)
     # One sentence that names the convention used, fit for a paper's methods section.
     convention: str
     higher_is_better: bool = True

@@ -127,13 +127,14 @@ def _build(disclosure: Disclosure, query: Query) -> Board:
         for key, metric_value in row.metric_values.items()
         if metric_value.value is not None
     }
+    metrics = [metric.on_slice if part else metric for metric in disclosure.metrics]
     columns = [
         metric
-        for metric in disclosure.metrics
+        for metric in metrics
         if metric in (sort, disclosure.primary) or (metric.headline and (metric.key in valued or not rows))
     ]
     count = found.count()
-    return Board(rows, count, disclosure.metrics, columns, sort, slices, has_next=start + len(ids) < count)
+    return Board(rows, count, metrics, columns, sort, slices, has_next=start + len(ids) < count)
 
 
 def _choose(parameter: str, given: str, offered: dict[str, Any]) -> Any:

@@ -53,7 +53,11 @@ def test_differentials_open_with_the_reveal_unless_they_rest_on_a_small_slice(wo
     assert all("fmr_at_far_1e-1" in part["metrics"] for part in result["slices"])
     assert "Differences by site" in page
     assert "fmr-by-site.pdf" in bundle
+    assert "groups-site-fmr.tex" in bundle
     assert "Differences by camera" not in page
     assert "fmr-by-camera" not in bundle
+    assert "groups-camera" not in bundle
+    board = world.browser().get(submission.protocol.get_absolute_url(), {"slice": "site=north"})
+    assert "TAR at own FAR 1e-1" in board.text
     public = world.browser().get(f"/api/v1/submissions/{submission.id}/", {"split": "public"})
     assert public.json()["result"]["differentials"] == []

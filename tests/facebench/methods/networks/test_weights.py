@@ -1,6 +1,8 @@
 import json
 import os
+import zlib
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -15,6 +17,28 @@ def started():
     from facebench.methods.networks.weights import starting_network
 
     return lambda name, **settings: starting_network(name, Settings(**settings))
+
+
+@pytest.mark.parametrize(
+    ("name", "sums"),
+    [
+        # Of each quarter of the features that torchvision 0.29's own models give for these weights.
+        ("alexnet", [4104.171, 4083.602, 3958.912, 4103.709]),
+        ("resnet18", [361.3109, 248.1526, 290.6459, 289.4047]),
+        ("resnext50", [2854.817, 2850.098, 2819.584, 3011.407]),
+    ],
+)
+def test_network_computes_what_torchvisions_does(torch, name, sums):
+    from facebench.methods.networks.architectures import ARCHITECTURES
+
+    network = ARCHITECTURES[name]().eval()
+    for key, tensor in network.state_dict().items():
+        values = np.random.RandomState(zlib.crc32(key.encode())).uniform(-1, 1, tensor.shape)
+        values = values * (6 / tensor[0].numel()) ** 0.5 if tensor.ndim > 1 else 0.5 + values / 4
+        tensor.copy_(torch.as_tensor(values))
+    image = torch.tensor(np.random.RandomState(0).normal(size=(1, 3, 96, 96)), dtype=torch.float32)
+    with torch.no_grad():
+        assert network(image).reshape(4, -1).sum(1).tolist() == pytest.approx(sums, rel=1e-4)
 
 
 def test_weights_load_as_people_save_them(torch, started, tmp_path):

@@ -84,13 +84,7 @@ def choose_column(
     rivals = [c for c in live if c not in truths or c in named or truths.is_doubtful(c)]
     deciding = [c for c in rivals if c in asked or _is_twin(c, truths, candidates)]
     if not candidates:
-        others = [c for c in spare if c in fitting or c in varied] or spare
-        # A perfect model's answers equal the labels too.
-        if all(c in (truths.shown or ()) for c in others):
-            others = [c for c in others if c not in truths.headed] or others
-        options = (
-            others if any(c in truths for c in others) else [c for c in others if c in fitting] or others
-        )
+        options = _without_candidates(spare, fitting, truths)
     elif len(_distinct(deciding, blocks)) == 1 and deciding[0] in candidates and deciding[0] in varied:
         options = deciding
     else:
@@ -99,6 +93,22 @@ def choose_column(
     if len(options) > 1:
         raise _which(options, truths, blocks)
     return options[0]
+
+
+def _without_candidates(
+    spare: Sequence[Column], fitting: Collection[Column], truths: Truths
+) -> Sequence[Column]:
+    """What is left is truth, constants and text. Truth is the answer only where it stands alone."""
+    others = [column for column in spare if column in fitting or not column.is_name] or spare
+    own = [column for column in others if column in truths]
+    if not own:
+        return [column for column in others if column in fitting] or others
+    # A column that is broken may be the model's; one that only says `resnet` beside a `label` is not.
+    is_copy = any(column in (truths.shown or ()) for column in own)
+    # A perfect model's answers equal the labels too, beside a column that is headed as the truth.
+    if is_copy and len(own) > 1 and len(unheaded := [c for c in own if c not in truths.headed]) == 1:
+        return unheaded + [c for c in others if c not in own and not c.is_constant]
+    return [c for c in others if is_copy or c in fitting or not c.is_constant] or others
 
 
 def _is_twin(column: Column, truths: Truths, candidates: Sequence[Column]) -> bool:

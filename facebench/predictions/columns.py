@@ -28,6 +28,7 @@ TRUTH_WORDS = {"label", "target", "issame", "same"} | PLAIN_TRUTH_WORDS
 ID_WORDS = {"id", "trial", "pair", "probe", "image", "img", "file", "filename", "name", "photo"}
 NAME_WORDS = {"subject", "identity", "person", "template", "fold"} | ID_WORDS
 INDEX_WORDS = {"index", "idx", "unnamed", "level", "row", "no", "nr", "number"}
+UNIT = re.compile(r"(?<=\d)( ?[%\N{DEGREE SIGN}]| [a-z]{1,10})$")
 VERDICT = re.compile(r"true|false|yes|no|same|diff(erent)?|(mis)?match|genuine|impost[eo]r", re.IGNORECASE)
 
 
@@ -67,12 +68,18 @@ class Column:
         return bool(self._texts) and not self.is_numeric
 
     @property
+    def is_name(self) -> bool:
+        """Whether it names the trial, the fold or the subject."""
+        is_headed = bool(self.words & NAME_WORDS) and self.words <= NAME_WORDS | INDEX_WORDS | {"a", "b"}
+        return is_headed and (self.is_whole or self.is_text)
+
+    @property
     def could_be_scores(self) -> bool:
-        """Whether some cells are numbers, percentages or verdicts, and it is not headed as names are."""
-        is_name = bool(self.words & NAME_WORDS) and self.words <= NAME_WORDS | INDEX_WORDS | {"a", "b"}
-        if is_name and (self.is_whole or self.is_text):
-            return False
-        return any(is_number(text.rstrip("% ")) or VERDICT.fullmatch(text) for text in self._texts)
+        """Whether some cells are verdicts or numbers, perhaps with a unit such as a percent sign."""
+        return not self.is_name and any(
+            is_number(text) or is_number(UNIT.sub("", text)) or VERDICT.fullmatch(text)
+            for text in self._texts
+        )
 
     @cached_property
     def is_whole(self) -> bool:

@@ -56,8 +56,10 @@ def find_keys(table: Table, columns: Sequence[Column], trials: Trials, *, in_ord
     numbers = [
         column for column in usable if column.is_numeric and not column.is_answer and not column.is_truth
     ]
-    # In a matrix, whole numbers further right are scores.
-    front = columns[:1] if len(columns) > 4 else columns
+    # In a matrix, whole numbers further right are scores, unless they are the ids.
+    front = [*columns[:1]] if len(columns) > 4 else [*columns]
+    if len(columns) > 4 and ids.are_numerals:
+        front += [c for c in numbers[:MOST_KEY_COLUMNS] if c.is_whole and ids.share(c.sample) == 1]
     numbered = [c for c in numbers if c.name not in images.columns and (c.is_named_id or c in front)]
 
     sides = _image_columns(columns, texts, numbers[:MOST_KEY_COLUMNS], images)
@@ -79,7 +81,7 @@ def find_keys(table: Table, columns: Sequence[Column], trials: Trials, *, in_ord
 
 
 def _holds_ids(column: Column) -> bool:
-    return column.name == "id" or column.is_padded
+    return column.name == "id" or (column.is_padded and column.is_distinct)
 
 
 def fold_numbers(columns: Sequence[Column]) -> pl.Series | None:
@@ -169,15 +171,12 @@ def _by_number(
     """`serials` hold whole numbers that may be ids, row numbers or, where nothing else can be, answers."""
     counting = [column for column in serials if column.counts_rows]
     known = [c for c in serials if ids.are_numerals and ids.share(c.sample) > 0.5]
-    if plain := [column for column in known if column not in counting]:
-        # Beside ids or row numbers, whole answers such as ages may look like ids too.
-        if distinct := [column for column in plain if column.cells.is_unique().all()]:
-            if len(serials) < len(columns) or not counting:
-                keys = _by_id(table, distinct, ids)
-                assert keys
-                return keys
-        elif not counting:
-            return Keys(ids.find(plain[0].cells), plain[:1])
+    plain = [column for column in known if column not in counting]
+    # Beside nothing but row numbers, whole numbers that look like ids are the answers, such as ages.
+    if plain and (len(serials) < len(columns) or not counting):
+        unique = [column for column in plain if column.cells.is_unique().all()]
+        if keys := _by_id(table, unique or plain[:1], ids):
+            return keys
     strange = [column for column in serials if column not in (*counting, *known)]
     rest = [c for c in columns if c not in serials and not (c.is_truth or c.is_flags)]
     if strange and (rest or len(strange) > 1 or strange[0].is_named_id):

@@ -36,7 +36,9 @@ def sample(trials: Trials) -> pl.DataFrame:
 def read(table: Table, trials: Trials, options: Options, truth: Truth | None) -> Predictions:
     rows = align(table, trials, options, whole_folds=not trials.sealed)
     numeric = [column for column in rows.spare if column.is_numeric]
-    others = {c: rows.arrange(to_numbers(c.cells)) for c in numeric if truth and 1 < len(numeric) < FEATURES}
+    others = {
+        c: rows.arrange(to_numbers(c.cells)) for c in numeric if truth and 1 < len(rows.spare) < FEATURES
+    }
     shown = (
         None if truth is None else [column for column, theirs in others.items() if _is_copy(theirs, truth)]
     )

@@ -27,7 +27,6 @@ from evaluation.organiser.access import organiser_view, takes_organisers_file
 from evaluation.organiser.archive import write_archive
 from evaluation.organiser.forms import (
     DatasetForm,
-    FilesField,
     NewDatasetForm,
     ReportedForm,
     RulesForm,
@@ -74,8 +73,7 @@ def create(request: SignedInRequest) -> HttpResponse:
     form = NewDatasetForm(
         given or None, request.FILES or None, instance=Dataset(kind="table", visibility=Visibility.DRAFT)
     )
-    if held:
-        del form.fields["lists"]
+    form.fields["lists"].required = not held
     question = None
     if form.is_valid():
         try:
@@ -92,10 +90,8 @@ def create(request: SignedInRequest) -> HttpResponse:
             return redirect("organise", form.instance.slug)
     if held:
         names = ", ".join(str(name) for _, name in held.files)
-        form.fields["lists"] = FilesField(
-            label="Files", required=False, help_text=f"Leave it empty to go on with {names}."
-        )
-        form.order_fields(form.field_order)
+        form.fields["lists"].required = False
+        form["lists"].help_text = f"Leave it empty to go on with {names}."
     context = {
         "form": form,
         "title": "Create a dataset",

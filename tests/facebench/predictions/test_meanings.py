@@ -166,3 +166,24 @@ def test_a_matlab_string_array_is_rejected(predicted, ratings, refusal):
     parts.append((14, b"".join(element(*part) for part in pointer)))
     opaque = element(14, b"".join(element(*part) for part in parts))
     assert "cellstr" in refusal(file.getvalue() + opaque, ratings)
+
+
+@pytest.mark.parametrize("cell", [None, "ERROR"])
+def test_the_truth_is_not_scored_in_place_of_a_broken_column(cell, ratings, question):
+    rows = ratings.table.select("id", "label", resnet=pl.lit(cell, pl.String))
+    assert question(rows, ratings).question.choices == ("label", "resnet")
+
+
+def test_answers_with_a_unit_do_not_yield_to_another_column(rated, ratings, question):
+    rows = rated.select("id", mine=pl.format("{} stars", "score"), seconds=pl.col("score").reverse())
+    assert question(rows, ratings).question.choices == ("mine", "seconds")
+
+
+def test_integer_ids_outrank_an_index_however_wide_the_file(read, refusal):
+    truth = Truth(Brief("regression"), pl.DataFrame({"id": range(500, 620, 3), "label": np.arange(40.0)}))
+    rows = (
+        truth.table.select(key="id", run=1, epoch=2, score=pl.col("label") + 0.5).reverse().with_row_index()
+    )
+    assert read(rows, truth, sealed=True, in_order=True).values[:2].tolist() == [0.5, 1.5]
+    repeated = rows.with_columns(rows["key"].scatter(0, 500))
+    assert "Repeated in 1 row" in refusal(repeated, truth, sealed=True, in_order=True)

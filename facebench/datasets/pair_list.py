@@ -19,6 +19,7 @@ from facebench.datasets.table.protocol import truth_of
 from facebench.datasets.truth import SLICE_PREFIX, Truth
 from facebench.predictions.names import EXTENSION
 from facebench.scoring.registry import task_of
+from facebench.tables.grid import is_number
 from facebench.tables.limits import MB
 from facebench.tables.problems import Problem, Rejected
 from facebench.tables.table import Table, plain_name
@@ -93,10 +94,15 @@ def _by_position(table: Table) -> Table:
         places = [0]
     if places not in ([0], [2]):
         return table
-    if not any(table.headings) and labels[places[0]][0] is None and frame.dtypes[places[0]] == pl.String:
+    is_header = labels[places[0]][0] is None and not any(map(_is_data, frame.row(0)))
+    if is_header and not any(table.headings) and frame.height > 1:
         table = table.with_first_row_as_header()
     names = ["label", "image_a", "image_b"] if places == [0] else ["image_a", "image_b", "label"]
     return replace(table, headings=tuple(names[: frame.width]))
+
+
+def _is_data(cell: object) -> bool:
+    return is_number(str(cell)) or re.search(EXTENSION, str(cell)) is not None
 
 
 def _is_ours(name: str) -> bool:

@@ -94,6 +94,7 @@ def test_a_fold_of_one_class_is_refused_and_both_remedies_work(rejection, table,
     ("lines", "options", "words"),
     [
         ([*NAMED["label last"], "a.jpg b.jpg 2"], {}, "line 41: `2` under `label` is neither"),
+        (["a.jpg b.jpg 2", *NAMED["label last"]], {}, "line 1: `2` under `label` is neither"),
         (SORTED[:20], {}, "two different labels"),
         (["label,fold", "1,1", "0,1", "0,2"], {}, "Fold 2 has only impostor pairs"),
         (SORTED, {"folds": 21}, "Give --folds 20 or fewer"),

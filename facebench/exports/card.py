@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from facebench.exports import groups
+from facebench.exports.losses import loss_sheet
 from facebench.exports.parts import (
     PartRow,
     difference_rows,
@@ -35,7 +36,7 @@ def weaknesses(result: Result, metric: Metric) -> Sheet | None:
 
 
 def parts(result: Result, metrics: Sequence[Metric], *, terminal: bool = False) -> list[Sheet]:
-    """The tables of each way of slicing, and one of the folds. They have those `metrics` that they hold."""
+    """The tables of any losses, of each way of slicing and of the folds, with the `metrics` they hold."""
     entries = [Entry("", result)]
 
     def sheet(kind: str, rows: Sequence[PartRow]) -> Sheet:
@@ -43,7 +44,8 @@ def parts(result: Result, metrics: Sequence[Metric], *, terminal: bool = False) 
         shown = [metric for metric in metrics if metric in held]
         return parts_sheet(kind, rows, shown, methods=False, counts=not terminal)
 
-    sheets = []
+    losses = loss_sheet(entries, methods=False, terminal=terminal)
+    sheets = [losses] if losses.rows else []
     for by in slicings(result):
         sheets += [sheet(words(by), slice_rows(entries, by)), *groups.sheets(result, by, terminal=terminal)]
     return [*sheets, sheet("fold", fold_rows(entries))] if result.folds else sheets

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from facebench.exports.sheet import Cell, Sheet, value_cells
 from facebench.plots.impairments import CELL, NAMES
 from facebench.plots.plot import Entry
-from facebench.scoring.losses import LOSSES
+from facebench.scoring.display import interval
+from facebench.scoring.losses import ACCURACY_LOSS, AUC_LOSS, LOSSES
+from facebench.scoring.metric import Metric
+from facebench.scoring.result import MetricValues
 
 
-def loss_sheet(entries: Sequence[Entry], *, methods: bool) -> Sheet:
-    """It has no rows where the results have no losses."""
+def loss_sheet(entries: Sequence[Entry], *, methods: bool, terminal: bool = False) -> Sheet:
+    """It has no rows where the results have no losses. A terminal gets two, with intervals in own columns."""
     found = [
         (cell, entry.name, part)
         for entry in entries
@@ -17,20 +20,24 @@ def loss_sheet(entries: Sequence[Entry], *, methods: bool) -> Sheet:
         if any(metric.key in part.metrics for metric in LOSSES) and (cell := CELL.fullmatch(part.value))
     ]
     found.sort(key=lambda row: (list(NAMES).index(row[0][1]), row[0][2]))
+    columns: list[str | Metric] = ["Impairment", "Level", *(["Method"] if methods else []), "Pairs"]
+    columns += [ACCURACY_LOSS, "95% interval", AUC_LOSS, "95% interval"] if terminal else LOSSES
     rows: list[list[Cell]] = [
-        [
-            NAMES[cell[1]],
-            cell[2],
-            *([name] if methods else []),
-            part.trials,
-            *value_cells(LOSSES, part.metrics, bold_group=None),
-        ]
+        [NAMES[cell[1]], cell[2], *([name] if methods else []), part.trials, *_cells(part.metrics, terminal)]
         for cell, name, part in found
     ]
-    return Sheet(
-        "Loss against the clean pairs",
-        ["Impairment", "Level", *(["Method"] if methods else []), "Pairs", *LOSSES],
-        rows,
+    footnote = (
         "Above 0 is worse than the same pairs when clean. Intervals are paired, and not corrected for the "
-        "number of rows. Contrast's levels are kinds of change.",
+        "number of rows. Contrast's levels are kinds of change."
     )
+    return Sheet("Loss against the clean pairs", columns, rows, footnote)
+
+
+def _cells(values: MetricValues, terminal: bool) -> list[Cell]:
+    if not terminal:
+        return value_cells(LOSSES, values, bold_group=None)
+    cells: list[Cell] = []
+    for metric in (ACCURACY_LOSS, AUC_LOSS):
+        ci = values[metric.key].ci if metric.key in values else None
+        cells += [*value_cells([metric], values, bold_group=None), interval(metric, ci)]
+    return cells

@@ -65,7 +65,8 @@ def _sentences(context: Context, entries: Sequence[Entry], *, compared: bool) ->
         sliced = metrics_in(results[0].task, (part for result in results for part in result.slices), None)
         if any(metric.slice_title for metric in sliced):
             yield "Its AUC, EER and TAR at FAR come from its own ROC; other rates use shared thresholds."
-        yield from _conventions([metric for metric in sliced if metric in LOSSES])
+        held = {key for result in results for part in result.slices for key in part.metrics}
+        yield from _conventions([metric for metric in LOSSES if metric.key in held])
     if any(each.ci for result in results for part in result.differentials for each in part.metrics.values()):
         yield "Ratios, gaps and deviations between groups have simultaneous (Bonferroni) intervals."
     if any(metric_value.ci for result in results for metric_value in result.metrics.values()):

@@ -14,6 +14,7 @@ from facebench.metrics.inference import Interval, finite, interval, rate_interva
 from facebench.metrics.sampling_error import Packed, SamplingError
 from facebench.predictions.format import Answers
 from facebench.scoring.differentials import DIFFERENTIALS, MOST_GROUPS, SLICE_METRICS, differentials
+from facebench.scoring.losses import LOSSES
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Differentials, Fold, MetricValue, MetricValues, Result, Series, Slice
 from facebench.scoring.scorer import Scorer, Statistic, Statistics
@@ -56,7 +57,7 @@ def assess(
         compared: dict[str, Statistics] = {}
         for value, group in groups.items():
             measured = scorer.measure_slice(group)
-            held = values(measured.statistics, [*metrics, *SLICE_METRICS.values()])
+            held = values(measured.statistics, [*metrics, *SLICE_METRICS.values(), *LOSSES])
             slices.append(Slice(by, value, len(group), held, measured.counts))
             if 1 < len(groups) <= MOST_GROUPS:
                 compared[value] = measured.statistics

@@ -1,155 +1,78 @@
-"""Walks every URL, so that a new route is covered by itself, and searches each answer for hidden values."""
+"""No URL gives a secret away, in any task, at any stage and in any format. The walk is in tests/leaks."""
 
-import io
 import itertools
 import re
-import zipfile
 
-import numpy as np
-import polars as pl
 import pytest
-from django.urls import URLResolver, get_resolver
-from django.utils import timezone
 
-from benchmark.accounts.models import Entrant
-from benchmark.models import Dataset, Protocol
-from evaluation.organiser import actions
-from facebench.exports.formats import FORMATS
-from facebench.synthetic import datasets
-from tests.world import scores
+from tests.leaks.contests import CONTESTS
+from tests.leaks.rules import search
 
 pytestmark = pytest.mark.slow
 
-QUERIES = ["", "split=private", "split=all", "sort=mae", "slice=camera=phone"]
-RIVALS_MARK = "rivals-own-column"
-# These end the session or the account, which would blind the rest of the walk.
-LEAVING = ("/account/logout/", "/account/delete/")
+PLOT_FORMATS = {"svg", "png", "pdf", "csv"}
+# Accounts, the API's schema and the rights of a visitor are the same in any contest, so the first stands for
+# all. So it does for the stage between the close and the reveal. Visitors' boards are cached apart.
+FIRST, *OTHERS = CONTESTS
+BOARDS = "/main/$|/leaderboard/$"
+WALKS = [
+    (FIRST, "running", {"visitor": "", "entrant": ""}),
+    (FIRST, "closed", {"visitor": BOARDS, "entrant": ""}),
+    *(
+        (FIRST, stage, {"visitor": "^/(?!account|api/schema)", "entrant": ""})
+        for stage in ("revealed", "open")
+    ),
+    *(
+        (contest, stage, {"visitor": BOARDS, "entrant": "^/(?!account|api/schema)"})
+        for contest in OTHERS
+        for stage in ("running", "revealed", "open")
+    ),
+]
 
 
-def routes(patterns=None, prefix=""):
-    for pattern in patterns or get_resolver().url_patterns:
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        else:
-            yield "/" + prefix + str(pattern.pattern)
+def plot_formats(requests):
+    return {found[1] for request in requests if (found := re.search(r"/plots/[\w-]+\.(\w+)", request))}
 
 
-def addresses(values):
-    """Each route under every combination of values. A parameter with no value fails the test."""
-    for route in routes():
-        if "^" in route:
-            assert route.startswith(("/account/", "/^account/")), f"Teach this test the pattern {route}"
-            continue
-        names = re.findall(r"<\w+:(\w+)>", route)
-        for chosen in itertools.product(*(values[name] for name in names)):
-            fill = iter(chosen)
-            yield re.sub(r"<\w+:\w+>", lambda _, fill=fill: str(next(fill)), route)
+@pytest.mark.parametrize(("contest", "stage", "viewers"), WALKS, ids=["-".join(walk[:2]) for walk in WALKS])
+def test_no_url_gives_a_secret_away(db, tmp_path, contest, stage, viewers):
+    found = search(CONTESTS[contest], tmp_path, stage=stage, viewers=viewers)
+    if found.leaks:
+        pytest.fail(
+            "\n".join(f"{kind} in {request}: {text}" for (kind, request), text in found.leaks.items())
+        )
+    shown = [request for request, answer in found.answers.items() if answer.status == 200]
+    assert plot_formats(shown) == PLOT_FORMATS
+    assert any("bundle.zip" in request for request in shown)
 
 
-def text_of(response):
-    content = response.getvalue()
-    if content.startswith(b"PK"):
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        content = b"\n".join(archive.read(name) for name in archive.namelist() if not name.endswith(".pdf"))
-    # A time's seconds could match a label by chance.
-    return re.sub(r"\d\d:\d\d:[\d.]+", "", content.decode(errors="replace"))
+@pytest.mark.parametrize("contest", CONTESTS)
+def test_the_walk_would_see_an_early_reveal_in_every_format(db, tmp_path, contest):
+    viewers = {"visitor": "main/plots/by-|/leaderboard/$"}
+    found = search(CONTESTS[contest], tmp_path, stage="revealed", rules="closed", viewers=viewers)
+    assert plot_formats(found.requests("twin differs")) == PLOT_FORMATS
+    assert plot_formats(found.requests("secret plot")) == PLOT_FORMATS
+    assert found.requests("private value")
 
 
-def spellings(number):
-    """As JSON, pages and exports write a value, to one place more than a participant may know."""
-    return {f"{number:.4f}", repr(number)[:8]}
+def test_the_walk_would_see_a_contest_turned_open_too_early(db, tmp_path):
+    viewers = {"entrant": "v1/submissions/|main/plots/folds|compare/plots/folds"}
+    found = search(CONTESTS["verification"], tmp_path, stage="open", rules="revealed", viewers=viewers)
+    assert found.kinds >= {"twin differs", "secret plot", "single trial", "truth's hash"}
 
 
-class Challenge:
-    def __init__(self, world):
-        demo = datasets.write_table(world.folder, subjects=150)
-        table = pl.read_csv(demo.paths[0])
-        # Long labels, which no other number on a page can match by chance.
-        labels = 1 + 9 * np.random.default_rng(0).random(len(table))
-        table.with_columns(label=labels.round(7)).write_csv(demo.paths[0])
-        self.organiser = world.user("organiser", is_organiser=True)
-        self.protocol = protocol = world.load(demo, organiser=self.organiser)
-        self.own = world.score("participant", protocol, skill=0.9)
-        marked = pl.read_csv(scores(protocol, 0.3, seed=1)).with_columns(pl.lit("x").alias(RIVALS_MARK))
-        self.rivals = [
-            world.score("rival", protocol, marked.write_csv().encode(), private=flag)
-            for flag in (False, True)
-        ]
-        world.pairs(organiser=world.user("other-organiser", is_organiser=True))
-
-        truth = protocol.truth.load().table
-        self.labels = {f"{label:.7f}"[:7] for label in truth["label"]} | set(truth["source_id"])
-        self.labels |= {protocol.truth.digest, protocol.dataset.key}
-        self.rivals_file = {RIVALS_MARK, self.rivals[0].file_digest, self.rivals[0].team.invitation}
-        self.values = {
-            "dataset": [protocol.dataset.slug],
-            "protocol": [protocol.slug],
-            "id": [submission.id for submission in (self.own, *self.rivals)],
-            "name": ["matrix", "train.csv", "truth.parquet"],
-            "key": ["progress", "ratings", "residuals", "by-camera"],
-            "format": list(FORMATS),
-            "invitation": ["0" * 32],
-            "entrant": [Entrant.objects.get(user__username="rival").id],
-            "team": [self.rivals[0].team_id],
-            "reported": [protocol.reported.create(name="Paper", citation="Table 1", metrics={"pc": 0.5}).id],
-        }
-
-    def metric_values(self, split, submissions):
-        """Every spelling of the values, but for the public primary's three decimals."""
-        stored = [submission.results.get(split=split) for submission in submissions]
-        numbers = [metric_value["value"] for result in stored for metric_value in result.metrics.values()]
-        return {
-            spelling for number in numbers for spelling in spellings(number) if not spelling.endswith("0")
-        }
-
-    def walk(self, client):
-        pair = f"a={self.own.id}&b={self.rivals[0].id}"
-        for address in addresses(self.values):
-            answers = [client.get(f"{address}?{pair}&{query}") for query in QUERIES]
-            if address not in LEAVING and not address.endswith("/withdraw/"):
-                answers.append(
-                    client.post(address, {"sure": "on", "approve": "", "password": "", "reason": "x"})
-                )
-            assert all(answer.status_code < 500 for answer in answers), address
-            yield address, "\n".join(map(text_of, answers))
-
-    def found(self, client, secrets):
-        return {
-            (address, secret) for address, text in self.walk(client) for secret in secrets if secret in text
-        }
+def test_the_walk_sees_the_rivals_secrets_when_the_rival_looks(db, tmp_path):
+    viewers = {"rival": "/file$|/team/$|^/submissions/.*/plots/roc"}
+    found = search(CONTESTS["verification"], tmp_path, stage="open", viewers=viewers)
+    assert found.kinds == {"twin differs", "rival's file", "key"}
+    assert plot_formats(found.requests("twin differs")) == PLOT_FORMATS
 
 
-@pytest.mark.parametrize("stage", ["open", "closed", "revealed"])
-def test_no_url_gives_a_label_a_private_value_or_a_rivals_file(world, stage):
-    challenge = Challenge(world)
-    everyone = [challenge.own, *challenge.rivals]
-    secrets = challenge.labels | challenge.metric_values("public", everyone)
-    if stage != "open":
-        Protocol.objects.update(closes_at=timezone.now())
-    if stage == "revealed":
-        actions.reveal(challenge.protocol.dataset, challenge.organiser)
-    else:
-        secrets |= challenge.metric_values("private", everyone)
-    state = list(Dataset.objects.values()), challenge.protocol.dataset.audit_log.count()
-
-    for name in (None, "participant", "rival", "other-organiser"):
-        hidden = secrets | (challenge.rivals_file if name != "rival" else {challenge.own.file_digest})
-        assert challenge.found(world.browser(name and world.user(name)), hidden) == set(), name
-    assert (list(Dataset.objects.values()), challenge.protocol.dataset.audit_log.count()) == state
-
-
-def test_the_walk_finds_each_kind_of_secret_where_it_may_be_seen(world):
-    challenge = Challenge(world)
-    texts = dict(challenge.walk(world.browser(challenge.organiser)))
-    export = texts["/organise/datasets/demo-challenge/everything.zip"]
-    for secrets in (challenge.labels, challenge.metric_values("private", [challenge.own]), {RIVALS_MARK}):
-        assert any(secret in export for secret in secrets)
-    results = texts["/organise/datasets/demo-challenge/protocols/main/results/"]
-    assert any(secret in results for secret in challenge.metric_values("private", [challenge.own]))
-    public = [text for address, text in texts.items() if not address.startswith("/organise/")]
-    assert not any(
-        secret in text for text in public for secret in challenge.metric_values("private", [challenge.own])
-    )
+def test_the_organiser_sees_the_truth_on_the_organisers_pages_alone(db, tmp_path):
+    viewers = {"organiser": "^/(?!account|api/schema|.*/plots/)"}
+    found = search(CONTESTS["regression"], tmp_path, stage="running", viewers=viewers)
+    for kind in ("source name", "label", "private value", "public value", "fold or small slice"):
+        assert {"/organise/" in request for request in found.requests(kind)} == {True}, kind
 
 
 def test_no_stored_file_has_an_address(world):

@@ -1,0 +1,187 @@
+"""Small synthetic contests to walk. To add one, subclass `Contest` and name it in `CONTESTS`."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+from django.utils import timezone
+
+from benchmark.accounts.models import Entrant
+from benchmark.models import Phase
+from evaluation.organiser import actions
+from facebench.datasets.spec import ImportOptions
+from facebench.exports.formats import FORMATS
+from facebench.plots.registry import overlays_for, plots_for
+from facebench.scoring.result import Result
+from facebench.synthetic.datasets import DemoDataset
+from tests.world import drain, fresh
+
+STAGES = ("running", "closed", "revealed", "open")
+ROWS = np.arange(240)
+# Rows 2k and 2k + 1 are mates: every file answers them alike, and they share a fold, a slice and a split.
+MATES = ROWS // 2
+PUBLIC = MATES < 36
+
+
+@dataclass(frozen=True)
+class Twin:
+    """What a second run of a contest changes. While all of it is secret, no answer may change."""
+
+    # Mates swap their labels, which leaves every public value as it was.
+    public_labels: bool = False
+    private_labels: bool = False
+    # The column that the rival's files have beside the answers, and so their hashes.
+    rivals_files: bool = False
+    private_entry: bool = False
+
+
+class Contest:
+    """One sealed table, an entrant who also organises another dataset, and a rival with a private entry."""
+
+    options: ImportOptions
+    answer_column: str
+    visitor = None
+
+    def labels(self, strength):
+        """From a number between 0 and 1 for each trial."""
+        raise NotImplementedError
+
+    def answers(self, strength):
+        return self.labels(strength)
+
+    def names(self, labels):
+        """The columns of images and subjects."""
+        return {
+            "image": [f"own-image-{row}.jpg" for row in ROWS],
+            "subject": [f"own-subject-{mate}" for mate in MATES],
+        }
+
+    def __init__(self, world, twin):
+        self.world = world
+        self.strength = np.random.default_rng(0).random(len(ROWS))
+        self.organiser = world.user("organiser", is_organiser=True)
+        self.protocol = self.load(twin)
+        self.entrant = world.user("entrant", self.protocol, is_organiser=True)
+        self.load_elsewhere()
+        self.rivals_mark = f"rivals-own-column-{twin.rivals_files}"
+        self.own = self.upload("entrant", seed=1)
+        self.rivals = self.upload("rival", seed=2, mark=self.rivals_mark)
+        self.private = self.upload("rival", seed=3 + twin.private_entry, mark=self.rivals_mark, private=True)
+        self.rival = self.rivals.user
+        self.reported = self.protocol.reported.create(name="Paper", citation="Table 1", metrics={})
+
+    def table(self, twin):
+        strength = np.where(PUBLIC & twin.public_labels, self.strength[ROWS ^ 1], self.strength)
+        if twin.private_labels:
+            strength = np.where(PUBLIC, strength, np.random.default_rng(1).random(len(ROWS)))
+        labels = self.labels(strength)
+        columns = {
+            "id": [f"own-id-{row}" for row in ROWS],
+            "label": labels,
+            "fold": MATES % 2 + 1,
+            "split": np.where(PUBLIC, "public", "private"),
+            # The private split has too few of the webcam's trials to show them at the reveal.
+            "slice_camera": np.array(["phone", "phone", "studio", "studio", "webcam"])[MATES % 5],
+        }
+        return pl.DataFrame(columns | self.names(labels))
+
+    def load(self, twin, slug="contest", organiser=None, **choices):
+        self.table(twin).write_csv(path := self.world.folder / "truth.csv")
+        demo = DemoDataset("table", slug, "Synthetic", (path,), self.options, sealed=True)
+        return self.world.load(demo, organiser=organiser or self.organiser, **choices)
+
+    def load_elsewhere(self):
+        path = self.world.folder / "elsewhere.csv"
+        path.write_text("id,label\na,1\nb,2\nc,4\n")
+        demo = DemoDataset("table", "elsewhere", "Synthetic", (path,), ImportOptions("regression"))
+        self.world.load(demo, organiser=self.entrant)
+
+    def upload(self, team, *, seed, mark=None, **fields):
+        noise = np.random.default_rng(seed).random(len(ROWS) // 2)[MATES]
+        guess = 0.3 * (self.strength + self.strength[ROWS ^ 1]) + 0.4 * noise
+        rows = self.protocol.truth.load().table["source_id"].str.extract(r"(\d+)").cast(int).to_numpy()
+        file = {"id": self.protocol.truth.load().table["id"], self.answer_column: self.answers(guess)[rows]}
+        content = pl.DataFrame(file | ({mark: "x"} if mark else {})).write_csv().encode()
+        submission = self.world.score(team, self.protocol, content, **fields)
+        assert submission.status == "scored", submission.problems
+        return submission
+
+    def advance(self, stage):
+        reached = STAGES[: STAGES.index(stage) + 1]
+        if "closed" in reached:
+            Phase.objects.update(closes_at=timezone.now() - timedelta(seconds=1))
+        if "revealed" in reached:
+            actions.reveal(fresh(self.protocol).dataset, self.organiser)
+        if "open" in reached:
+            actions.turn_open(fresh(self.protocol), self.organiser)
+            drain()
+            assert not fresh(self.protocol).sealed
+
+    def result(self, submission, split):
+        """All that is stored, whoever may see it."""
+        stored = submission.results.get(split=split)
+        return Result.from_json(stored.details | {"metrics": stored.metrics, "series": stored.series})
+
+    def plots(self):
+        result = self.result(self.own, "private")
+        return {plot.key: plot for plot in (*plots_for(result), *overlays_for(result))}
+
+    def parameters(self):
+        """The values to try for each parameter of a route."""
+        return {
+            "dataset": [self.protocol.dataset.slug],
+            "protocol": [self.protocol.slug],
+            "id": [each.id for each in (self.own, self.rivals, self.private)],
+            "name": ["matrix", "train.csv", "truth.parquet"],
+            "key": [*self.plots(), "progress"],
+            "format": list(FORMATS),
+            "invitation": ["0" * 32],
+            "entrant": [Entrant.objects.get(user=self.rival).id],
+            "team": [self.rivals.team_id],
+            "reported": [self.reported.id],
+            "version": [self.protocol.truth_id],
+        }
+
+    def queries(self):
+        """What a view that reads its query is asked, beside the plain address."""
+        primary, other = list(self.result(self.own, "private").metrics)[:2]
+        splits = [f"split={split}" for split in ("public", "private", "all")]
+        return [*splits, f"sort={other}", f"sort={primary}&slice=camera=webcam", f"b={self.private.id}"]
+
+
+class Regression(Contest):
+    options, answer_column = ImportOptions("regression", (1, 10)), "score"
+
+    def labels(self, strength):
+        # Long labels, which no other number on a page can match by chance.
+        return (1 + 9 * strength).round(7)
+
+
+class Classification(Contest):
+    options, answer_column = ImportOptions("classification"), "class"
+
+    def labels(self, strength):
+        return np.array(["calm", "glad", "sad"])[np.digitize(strength, [0.4, 0.6])]
+
+
+class Verification(Contest):
+    options, answer_column = ImportOptions("verification"), "similarity"
+
+    def labels(self, strength):
+        return (strength > 0.5).astype(int)
+
+    def answers(self, strength):
+        return strength.round(7)
+
+    def names(self, labels):
+        return {f"image_{side}": [f"own-image-{row}{side}.jpg" for row in ROWS] for side in "ab"} | {
+            "subject_a": [f"own-subject-{mate}" for mate in MATES],
+            "subject_b": [
+                f"own-subject-{mate}" + ("" if same else "x")
+                for mate, same in zip(MATES, labels, strict=True)
+            ],
+        }
+
+
+CONTESTS = {"regression": Regression, "classification": Classification, "verification": Verification}

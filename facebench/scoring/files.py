@@ -80,6 +80,10 @@ def result_of(predictions: Predictions, truth: Truth, *, intervals: bool = True)
 
 
 def _table(file: object, trials: Trials, name: str) -> Table:
+    if trials.brief.embeddings_only and trials.sealed:
+        raise Rejected(
+            Problem("This protocol takes only embeddings: one vector for each image of images.csv.")
+        )
     limits = limits_for(trials.table.height, trials.brief)
     if not isinstance(file, Path):
         return prepared(table_of(file, limits), trials)

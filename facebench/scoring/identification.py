@@ -19,7 +19,7 @@ from facebench.scoring.result import Series
 from facebench.scoring.scorer import GroupStatistics, Scorer, Statistic, Statistics, statistics_of
 from facebench.scoring.searches import SEARCH, STRANGER, galleries, mates_of, searches_of
 from facebench.scoring.series import table, trial_table, worst_rows
-from facebench.scoring.task import Task
+from facebench.scoring.task import Task, on_both_sides
 
 RANKS = {"rank_1": 1, "rank_5": 5}
 # Each TPIR is the TAR of a list in which a stranger is an impostor pair.
@@ -167,6 +167,7 @@ def _strangers(truth: Truth) -> int:
     return min(int(np.count_nonzero(mates == STRANGER)) for mates in mates_of(truth))
 
 
+@on_both_sides
 def _rankable(truth: Truth) -> list[str]:
     if not len(truth.table) or any((mates == STRANGER).all() for mates in mates_of(truth)):
         return []

@@ -25,6 +25,19 @@ class TableImport:
     read_labels: Callable[[Table, tuple[float, float] | None], pl.Series]
 
 
+def on_both_sides(rankable: Callable[[Truth], list[str]]) -> Callable[[Truth], list[str]]:
+    """Where each side of a split has its own images, only the metrics that both can rank by."""
+
+    def of_sides(truth: Truth) -> list[str]:
+        if not (truth.brief.embeddings_only and truth.table["split"].n_unique() == 2):
+            return rankable(truth)
+        sides = sorted(map(truth.side, ("public", "private")), key=lambda side: side.table.height)
+        smaller, larger = map(rankable, sides)
+        return [key for key in smaller if key in larger]
+
+    return of_sides
+
+
 @dataclass(frozen=True, kw_only=True)
 class Task:
     name: str

@@ -13,6 +13,7 @@ from facebench.sealing.names import ISSUED_IMAGE
 from facebench.tables.problems import Problem, Rejected
 
 MAP = "secret-image-names.csv"
+IMAGES = "images.csv"
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,11 @@ class Kit:
     images: pl.DataFrame
     # CSV files by their path in the package, as PROTOCOL/trials.csv.
     lists: Mapping[str, bytes]
+
+    def of_images(self, issued: pl.Series) -> Self:
+        """For a dataset that takes only embeddings: the kit of these images, such as an open phase's."""
+        images = self.images.filter(pl.col("issued").is_in(issued.implode())).sort("issued")
+        return type(self)(images, {IMAGES: csv(images.select(image="issued"))})
 
     def pack(self) -> bytes:
         packed = io.BytesIO()
@@ -42,7 +48,7 @@ class Kit:
         except (BadZipFile, KeyError, zlib.error, pl.exceptions.PolarsError) as error:
             raise foreign from error
         # A kit travels, so nothing in it may name a place outside the package.
-        paths = pl.Series(list(lists), dtype=pl.String).str.contains(r"^[\w-]+/[\w-]+\.csv$")
+        paths = pl.Series(list(lists), dtype=pl.String).str.contains(r"^([\w-]+/)?[\w-]+\.csv$")
         if not (
             paths.all() and images.drop_nulls()["issued"].str.contains(ISSUED_IMAGE).sum() == len(images)
         ):

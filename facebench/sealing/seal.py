@@ -8,12 +8,14 @@ import polars as pl
 from facebench.datasets.spec import DatasetSpec, ProtocolSpec
 from facebench.datasets.truth import Truth
 from facebench.scoring.registry import task_of
+from facebench.sealing.embeddings_only import answerable, images_alone
 from facebench.sealing.kit import Kit, csv
 from facebench.sealing.materials import blind_material, gallery_table, names_images, without
 from facebench.sealing.names import IMAGE_SUFFIX, Names, image_columns, subject_columns
 from facebench.sealing.remarks import split_remarks
 from facebench.sealing.scorable import unscorable
 from facebench.sealing.split import divide
+from facebench.sealing.subject_split import is_image_list, require_scorable, split_by_subject
 from facebench.sealing.trials import blind, numbered_by_row
 from facebench.tables.problems import Problem, Rejected
 
@@ -25,10 +27,48 @@ class Sealed:
     kit: bytes
 
 
-def seal(spec: DatasetSpec, *, key: bytes, keep_ids: bool, previous: Mapping[str, Truth]) -> Sealed:
-    """`previous` holds the current sealed truths by protocol when `spec` corrects them."""
+def seal(
+    spec: DatasetSpec,
+    *,
+    key: bytes,
+    keep_ids: bool,
+    previous: Mapping[str, Truth],
+    embeddings_only: bool = False,
+) -> Sealed:
+    """`previous` holds the current sealed truths by protocol when `spec` corrects them.
+
+    An image list takes only embeddings, whatever `embeddings_only` says.
+    """
     notes = list(spec.notes)
-    protocols = _without_leaks(spec.protocols, notes)
+    protocols = _with_one_gallery(spec.protocols, notes)
+    by_subject = is_image_list(protocols)
+    if embeddings_only or by_subject:
+        protocols = answerable(protocols, notes, keep_ids=keep_ids)
+    if by_subject:
+        sealed, kit = images_alone(
+            split_by_subject(protocols, notes, key=key, previous=previous), protocols, key=key
+        )
+        require_scorable(sealed)
+    else:
+        protocols = _without_leaks(protocols, notes)
+        sealed, kit = _sealed_trials(spec, protocols, notes, key=key, keep_ids=keep_ids, previous=previous)
+        if embeddings_only:
+            sealed, kit = images_alone(sealed, protocols, key=key)
+    default = spec.default if any(each.slug == spec.default for each in sealed) else None
+    return Sealed(
+        replace(spec, protocols=tuple(sealed), default=default, facts={}, notes=tuple(notes)), kit.pack()
+    )
+
+
+def _sealed_trials(
+    spec: DatasetSpec,
+    protocols: Sequence[ProtocolSpec],
+    notes: list[str],
+    *,
+    key: bytes,
+    keep_ids: bool,
+    previous: Mapping[str, Truth],
+) -> tuple[list[ProtocolSpec], Kit]:
     tables = [
         table for protocol in protocols for table in (protocol.truth.table, *protocol.materials.values())
     ]
@@ -59,7 +99,7 @@ def seal(spec: DatasetSpec, *, key: bytes, keep_ids: bool, previous: Mapping[str
             raise Rejected(Problem(f"{slug}: {lack}. {remedy}"))
     notes += split_remarks(truths, previous)
 
-    sealed = tuple(
+    sealed = [
         replace(
             protocol,
             description=_description(protocol),
@@ -70,10 +110,16 @@ def seal(spec: DatasetSpec, *, key: bytes, keep_ids: bool, previous: Mapping[str
             reported=(),
         )
         for protocol in protocols
-    )
-    default = spec.default if spec.default in truths else None
-    spec = replace(spec, protocols=sealed, default=default, facts={}, notes=tuple(notes))
-    return Sealed(spec, _kit(sealed, images).pack())
+    ]
+    return sealed, _kit(sealed, images)
+
+
+def _with_one_gallery(protocols: Sequence[ProtocolSpec], notes: list[str]) -> list[ProtocolSpec]:
+    cause = "A search of several galleries cannot be sealed."
+    notes += [f"{each.slug} was left out. {cause}" for each in protocols if each.truth.brief.galleries]
+    if not (kept := [each for each in protocols if not each.truth.brief.galleries]):
+        raise Rejected(Problem(f"{cause} Import it as open."))
+    return kept
 
 
 def _without_leaks(protocols: Sequence[ProtocolSpec], notes: list[str]) -> list[ProtocolSpec]:

@@ -27,7 +27,7 @@ from facebench.scoring.metric import Metric
 from facebench.scoring.result import Series
 from facebench.scoring.scorer import GroupStatistics, Scorer, Statistic, Statistics
 from facebench.scoring.series import WORST, table
-from facebench.scoring.task import Task
+from facebench.scoring.task import Task, on_both_sides
 from facebench.tables.problems import Problem, Rejected
 
 METRICS = (
@@ -143,6 +143,7 @@ class _Scorer(Scorer):
         return {**names, **table(genuine=np.arange(len(worst)) < len(sides[0]), score=worst["score"])}
 
 
+@on_both_sides
 def _rankable(truth: Truth) -> list[str]:
     whole = groups_of(truth)[0]
     keys = [*list(fars_of(whole.impostors, WELL_SUPPORTED))[-1:], *fars_of(whole.impostors)]

@@ -1,3 +1,4 @@
+import io
 import shutil
 
 import numpy as np
@@ -8,7 +9,12 @@ import facebench
 from facebench.datasets.registry import read_dataset
 from facebench.datasets.spec import ImportOptions
 from facebench.datasets.truth import Truth
+from facebench.embeddings.answers import answers_of
+from facebench.embeddings.contents import Embeddings
 from facebench.embeddings.unserved import without_unserved
+from facebench.embeddings.vectors import check_embeddings
+from facebench.sealing.kit import Kit
+from facebench.sealing.seal import seal
 from tests.facebench.embeddings.brute_force import all_scores, tar
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -148,3 +154,17 @@ def test_real_galleries_of_ijb_c_are_read(data, tmp_path):
     probes.write_text("TEMPLATE_ID,SUBJECT_ID\n900001,1\n900002,12444\n")
     brief = facebench.load("ijb", data / "ijb-c", probes).spec.truth.brief
     assert (brief.galleries, len(brief.gallery)) == ((1772, 1759), 3531)
+
+
+def test_sealed_templates_give_the_scores_of_the_open_ones(ijb):
+    protocol = facebench.load("ijb", ijb.folder)
+    sealed = seal(protocol.dataset, key=b"key", keep_ids=False, previous={}, embeddings_only=True)
+    (truth,), kit = (
+        (each.truth for each in sealed.spec.protocols),
+        Kit.unpack(io.BytesIO(sealed.kit), name=""),
+    )
+    issued = pl.Series(protocol.images).replace_strict(kit.images["source"], kit.images["issued"])
+    vectors = check_embeddings(Embeddings(ijb.matrix, {"image": issued}), truth.trials(sealed=True))
+    assert answers_of(vectors, truth) == pytest.approx(
+        ijb.scores.ravel()[truth.table["source_id"]], abs=1e-10
+    )

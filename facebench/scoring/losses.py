@@ -54,8 +54,10 @@ def losses(truth: Truth, group: Group, curve: Curve, scores: Floats, right: Bool
                 found |= statistics_of(part, {key: mean(changes)})
     clean, own = (each.statistics()["auc"] for each in (Curve(scores[twins], pairs, group), curve))
     if isinstance(clean, Statistic) and isinstance(own, Statistic):
+        # A pair that falls to chance costs the AUC of an even list as much as it costs the accuracy.
         found["auc_loss"] = Statistic(
-            clean.value - own.value, lambda: clean.sampling_error() - own.sampling_error()
+            clean.value - own.value,
+            lambda: replace(clean.sampling_error() - own.sampling_error(), trials=len(group)),
         )
     return {
         key: replace(each, interval=partial(_interval, each.value, each.sampling_error))
@@ -76,6 +78,6 @@ def _interval(value: float, sampling_error: Callable[[], SamplingError]) -> Inte
     error = sampling_error()
     if not error.units:
         return None
-    two_more = Sums(np.arange(2), np.full(2, 1 / (error.trials or error.units)))
+    two_more = Sums(np.arange(2), np.full(2, 1 / error.trials))
     low, high = interval(value, replace(error, parts=error.parts._replace(fitting=two_more)))
     return max(low, -1), min(high, 1)

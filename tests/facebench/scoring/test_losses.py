@@ -77,6 +77,7 @@ def test_pairing_narrows_the_interval_but_never_to_a_point(result):
     assert unchanged.value == 0
     # Close to the rule of three for an event that was never seen.
     assert unchanged.ci == pytest.approx((-2.8 / 400, 2.8 / 400), rel=0.02)
+    assert found["co-1"]["auc_loss"].ci == pytest.approx(unchanged.ci)
 
 
 def test_the_order_of_rows_changes_no_loss(result):

@@ -114,9 +114,11 @@ def _rescore(job: Job, submission: Submission) -> None:
         held(job).update(failure=LOST.format(submission.values_file) if lost else GIVEN_UP)
         logger.error("Submission %s could not be rescored. It keeps its results.", submission.id)
         return
+    started = time.monotonic()
     with watched(job):
         versions = lacking(submission).get(Work(job.kind), [])
         results = [result for version in versions for result in rescored(submission, version)]
+    submission.seconds = time.monotonic() - started
     _finish(job, submission, results)
 
 
@@ -135,6 +137,8 @@ def _finish(job: Job, submission: Submission, results: list[StoredResult]) -> No
         enqueue(protocol, [submission.id], further)
     if job.kind == Work.UPLOAD:
         submission.save(update_fields=OUTCOME[1:] if further == Work.UPLOAD else OUTCOME)
+    else:
+        submission.save(update_fields=["seconds"])
     # A question is answered without a second upload, so its file stays.
     if submission.check_only and not submission.question:
         transaction.on_commit(partial(default_storage.delete, submission.file), robust=True)

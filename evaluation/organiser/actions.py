@@ -12,7 +12,7 @@ from benchmark.accounts.models import Team, User
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset, Phase, Protocol, Visibility
 from evaluation.jobs.orphans import delete_unnamed, files_of
-from evaluation.models import Job, Split, StoredResult, Submission, Work
+from evaluation.models import Job, Split, Status, StoredResult, Submission, Work
 from evaluation.results.entries import pass_over
 from evaluation.results.standings import settle
 from evaluation.submissions.rules import in_utc
@@ -69,6 +69,14 @@ def why_no_reveal(dataset: Dataset, protocols: list[Protocol]) -> str | None:
     if uploads.filter(submission__protocol__in=protocols).exists():
         return "Some submissions are still being scored."
     return None
+
+
+def teams_failed_last(protocols: list[Protocol]) -> list[str]:
+    """The names of the teams whose last upload to one of these protocols the server could not score."""
+    uploads = Submission.objects.filter(protocol__in=protocols, check_only=False).order_by("created_at")
+    rows = uploads.values_list("team__name", "protocol", "status")
+    last = {(team, protocol): status for team, protocol, status in rows}
+    return sorted({team for (team, _), status in last.items() if status == Status.FAILED})
 
 
 @transaction.atomic

@@ -48,7 +48,7 @@ class Correction:
 
     def summary(self) -> str:
         """The same words for the preview and the log. Raises Rejected where the submissions forbid it."""
-        unanswered = require_answered(self.protocol, self.truth, going_back=self.going_back)
+        unanswered = require_answered(self.protocol, self.truth)
         entries = self.protocol.submissions.spending_quota().exclude(status=Status.SCORED, values_file="")
         found, lost = self.changes, self.changes.slices_lost
         parts = [

@@ -78,28 +78,32 @@ def store_files(dataset: Dataset, version: TruthVersion, truth: Truth, earlier: 
 
 def answers_all(answered: TruthVersion, version: TruthVersion) -> bool:
     """Whether a file for the list of `answered` can be scored against `version`."""
+    return version.has_trials_of(answered) or _covers(answered, version.load())
+
+
+def _covers(answered: TruthVersion, truth: Truth) -> bool:
     try:
-        if not version.has_trials_of(answered):
-            earlier_rows(version.load(), answered.load())
+        earlier_rows(truth, answered.load())
     except Rejected:
         return False
     return True
 
 
-def require_answered(protocol: Protocol, truth: Truth, *, going_back: bool) -> int:
+def require_answered(protocol: Protocol, truth: Truth) -> int:
     """A correction must leave every submission scorable, or the board would lose rows.
 
-    Only the way back to an earlier version may leave some behind: those that answered the shorter list
-    that it undoes. Gives their number.
+    Only trials that the protocol has had before may return without an answer, or one file for a list that
+    was shortened by mistake would bar the way back. Gives the number of submissions that lack them.
     """
     submissions, unanswered = protocol.submissions.spending_quota(), 0
+    long_enough = protocol.versions.filter(trials__gte=truth.table.height)
     for version in protocol.versions.filter(id__in=submissions.values("truth")).exclude(digest=truth.digest):
         if protocol.sealed and moves_split(truth, version.load()):
             raise _refusal(protocol, "They move trials between the public and the private split.")
         try:
             earlier_rows(truth, version.load())
         except Rejected as cause:
-            if not going_back:
+            if not any(_covers(earlier, truth) for earlier in long_enough):
                 raise _refusal(protocol, str(cause)) from None
             unanswered += submissions.filter(truth=version).count()
     return unanswered

@@ -215,6 +215,11 @@ def reveal(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
         raise Refused(reason)
     slugs = ", ".join(protocol.slug for protocol in protocols)
     consequences = [f"Everyone sees the final board of {slugs}, and no more uploads are taken, for good."]
+    if unlucky := actions.teams_failed_last(protocols):
+        consequences.append(
+            f"The server failed on the last upload of: {', '.join(unlucky)}. To let them send it again, "
+            "cancel, and grant them a later close under Entrants."
+        )
     since = timezone.now() - GRACE
     if any(each.filter(closes_at__gt=since).exists() for each in (dataset.phases, dataset.teams)):
         consequences.append(

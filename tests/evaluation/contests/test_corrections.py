@@ -105,6 +105,9 @@ def test_file_for_the_short_list_neither_bars_the_way_back_nor_keeps_a_rank(mood
     assert moods.board() == BEFORE
     page = moods.world.browser(short.user).get(short.get_absolute_url())
     assert "does not answer all the trials" in page.text
+    moods.load(CORRECTED)
+    drain()
+    assert moods.board() == AFTER
 
 
 def test_changed_truth_needs_to_be_asked_for_and_another_metric_does_not(moods):

@@ -11,7 +11,7 @@ from benchmark.models import Phase
 from evaluation.organiser import actions
 from evaluation.results.standings import change_own
 from evaluation.submissions.rules import GRACE
-from tests.evaluation.contests.moods import LABELS, file_of, flipped, guesses, table
+from tests.evaluation.contests.moods import LABELS, ORGANISE, file_of, flipped, guesses, kill_worker, table
 from tests.pages import form_on
 from tests.world import api, drain, fresh
 
@@ -125,6 +125,16 @@ def test_deleted_entry_keeps_its_last_result_through_a_correction(moods):
     rows = moods.world.board(moods.protocol)["results"]
     assert [(row["outdated"], row["rank_interval"]) for row in rows] == [(True, None), (False, [1, 2])]
     assert moods.world.browser().get("/compare/", {"a": gone.id, "b": other.id}).status_code == 410
+
+
+def test_reveal_first_names_the_teams_whose_upload_the_server_failed_on(moods):
+    for team in "unlucky", "persistent":
+        moods.world.queue(team, moods.protocol)
+        kill_worker()
+    moods.enter("persistent", 5, 5)
+    moods.close()
+    asked = form_on(moods.browser, ORGANISE, "Reveal").post(moods.browser)
+    assert ("unlucky" in asked.text, "persistent" in asked.text) == (True, False)
 
 
 def test_withdrawn_pick_frees_its_place_and_a_hidden_one_does_not(moods):

@@ -9,7 +9,7 @@ from contextlib import ExitStack, nullcontext
 import pytest
 from django.core.cache import caches
 from django.db import transaction
-from hypothesis import HealthCheck, event, settings
+from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -37,7 +37,7 @@ from tests.world import drain
 TEAMS = {"ada": "ada", "abe": "ada", "bo": "bo", "cy": "cy"}
 users = st.sampled_from(list(TEAMS))
 rights = st.integers(5, 9)
-files = st.tuples(users, rights, rights, st.sampled_from([False, False, False, True]))
+files = st.tuples(users, rights, rights, st.sampled_from([False, False, True]))
 places = st.integers(0, 50)
 
 
@@ -62,13 +62,6 @@ class Play(RuleBasedStateMachine):
 
     def teardown(self):
         self.stack.close()
-        stages = {
-            "closed": self.model.frozen,
-            "revealed": self.model.finalists,
-            "turned open": self.model.contest_truth,
-        }
-        for stage, reached in stages.items():
-            event(stage, reached is not None)
 
     def chosen(self, place):
         upload = self.model.uploads[place % len(self.model.uploads)]
@@ -78,11 +71,20 @@ class Play(RuleBasedStateMachine):
         self.versions[version] = self.moods.protocol.latest_truth
         self.model.adopt(version)
 
-    @initialize(first=st.lists(files, min_size=3, max_size=7))
-    def begin(self, first):
+    @initialize(
+        first=st.lists(files, min_size=4, max_size=8),
+        picks=st.lists(places, max_size=3),
+        stage=st.integers(0, 3),
+    )
+    def begin(self, first, picks, stage):
+        """Some contests start further on, or few would get to their last stages."""
         for file in first:
             self.upload(file)
         self.work()
+        for place in picks:
+            self.pick_or_unpick(place)
+        for step in [self.close, self.reveal, self.turn_open][:stage]:
+            step()
 
     @rule(file=files)
     def upload(self, file):
@@ -133,6 +135,14 @@ class Play(RuleBasedStateMachine):
         with allowed_if(self.model.may_choose(upload) and not upload.picked):
             change_own(submission, private=not upload.private)
             upload.private = not upload.private
+
+    @when(lambda model: model.contest_truth and any(each.private for each in model.uploads))
+    @rule()
+    def show_the_private_files(self):
+        """After the reveal their teams know which were lucky."""
+        for place, upload in enumerate(self.model.uploads):
+            if upload.private:
+                self.make_private_or_public(place)
 
     @rule(place=places)
     def withdraw(self, place):

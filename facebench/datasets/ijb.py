@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
 from facebench.datasets.cells import pair_labels, reject_cells, require_columns
@@ -9,6 +10,8 @@ from facebench.datasets.columns import VERIFICATION
 from facebench.datasets.sources import Source, matching, only_one
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from facebench.datasets.truth import Brief, Truth
+from facebench.predictions.lookup import ABSENT
+from facebench.predictions.names import Names
 from facebench.tables.cells import to_integers, to_numbers
 from facebench.tables.problems import Problem, Rejected, counted, listed
 from facebench.tables.table import Table
@@ -139,11 +142,10 @@ def _with_subjects(pairs: pl.DataFrame, lists: list[pl.DataFrame], notes: list[s
     if not lists:
         return pairs
     known = pl.concat(lists).unique("template", keep="first")
-    a, b = (
-        pairs[name].replace_strict(known["template"], known["subject"], default=None)
-        for name in ("image_a", "image_b")
-    )
-    if (a == b).eq_missing(pairs["label"]).all():
+    templates, subjects = Names(known["template"]), known["subject"].to_numpy()
+    places = [templates.find(pairs[name]) for name in ("image_a", "image_b")]
+    a, b = (subjects.take(each) for each in places)
+    if min(each.min() for each in places) != ABSENT and np.array_equal(a == b, pairs["label"].to_numpy()):
         return pairs.with_columns(subject_a=a, subject_b=b)
     notes.append(
         "The 1:N lists do not tell every pair's label, so subjects are taken from the genuine pairs."

@@ -14,10 +14,10 @@ import numpy as np
 import polars as pl
 
 from facebench.datasets.truth import Truth
+from facebench.embeddings import conventions
 from facebench.embeddings.all_pairs import AllPairs
 from facebench.embeddings.items import Items, members_of
 from facebench.embeddings.pairs import pair_scores
-from facebench.embeddings.pooling import convention
 from facebench.embeddings.search import search
 from facebench.embeddings.space import Progress, Space, silently
 from facebench.embeddings.vectors import Vectors
@@ -68,10 +68,6 @@ def _searches(items: Items, truth: Truth, progress: Progress) -> Answers:
 
 def notes_of(vectors: Vectors, truth: Truth) -> tuple[str, ...]:
     """What was ignored in the file, and how its vectors were scored."""
-    metric = "cosine" if vectors.metric == "cosine" else "negated Euclidean distance"
+    notes = (*vectors.notes, conventions.scoring(vectors.metric, vectors.matrix.shape[1]))
     members = members_of(truth)
-    return (
-        *vectors.notes,
-        f"A score is the {metric} of two embeddings of {vectors.matrix.shape[1]:,} numbers.",
-        *([] if members is None else [convention(members)]),
-    )
+    return notes if members is None else (*notes, conventions.pooling(members.columns))

@@ -51,7 +51,7 @@ def _sample(truth: Truth) -> list[tuple[Ints, pl.Series, pl.Series]]:
         rows = rows[:: max(1, len(rows) // SAMPLE)]
         sides = [pairs[name if name in pairs else "id"].gather(rows) for name in ("image_a", "image_b")]
         if (members := members_of(truth)) is not None:
-            firsts = members.unique("template", keep="first")
+            firsts = members.filter(pl.col("template").is_first_distinct())
             templates = firsts["template"].cast(pl.String)
             sides = [
                 side.cast(pl.String).replace_strict(templates, firsts["image"], default=None)
@@ -64,14 +64,12 @@ def _sample(truth: Truth) -> list[tuple[Ints, pl.Series, pl.Series]]:
 def _neighbours(truth: Truth) -> pl.DataFrame:
     """Pairs of images in the order of their subjects: each with the next, and with a distant one."""
     table = truth.table
-    images = table.select(
-        image=pl.col("image" if "image" in table else "id").cast(pl.String), subject="label"
-    )
-    gallery = pl.DataFrame(
-        {name: [entry[place] for entry in truth.brief.gallery] for place, name in enumerate(images.columns)},
-        images.schema,
-    )
-    ordered = pl.concat([images, gallery]).sort("subject", "image")
+    subjects = table["label"].unique(maintain_order=True).head(10 * SAMPLE)
+    rows = table.filter(pl.col("label").is_in(subjects.implode()))
+    images = rows.select(image=pl.col("image" if "image" in table else "id").cast(pl.String), subject="label")
+    wanted = set(subjects)
+    gallery = [entry for entry in truth.brief.gallery if entry[1] in wanted]
+    ordered = pl.concat([images, pl.DataFrame(gallery, images.schema, orient="row")]).sort("subject", "image")
     return pl.concat(
         ordered.select(
             image_a="image",

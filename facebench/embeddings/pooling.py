@@ -10,15 +10,6 @@ from facebench.metrics.estimate import Floats, Ints
 BLOCK = 1 << 19
 
 
-def convention(members: pl.DataFrame) -> str:
-    steps = [
-        *(["weighted by its detector score"] if "weight" in members else []),
-        *(["averaged within its video or photograph"] if "media" in members else []),
-    ]
-    each = f", each {' and '.join(steps)}" if steps else ""
-    return f"A template is the sum of its images' vectors at their own length{each}, scaled to length 1."
-
-
 def pooled(images: Space, members: pl.DataFrame) -> tuple[pl.Series, Floats]:
     """The templates' names and vectors. `images` has an item for each row of `members`.
 

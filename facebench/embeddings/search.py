@@ -1,5 +1,6 @@
 """Searches a gallery for each probe, block by block, so that the matrix of scores is never held."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -91,39 +92,44 @@ class _Scan:
     def run(self, blocks: list[slice]) -> tuple[Ints, Floats]:
         """Within these blocks: each mated probe's rival subjects, and each stranger's highest score."""
         rivals, tops = np.zeros(len(self.mated.items), np.int32), self.strangers.scores.copy()
-        own = self.space.keys(self.mated.scores).astype(np.float32)
         for block in blocks:
             factors = self.space.factors(self.entries[block], right=True).T
-            for rows in cut(len(rivals), self.height):
-                keys = self.mated.factors[rows] @ factors
-                if len(near := np.flatnonzero(keys.max(axis=1) >= own[rows] - MARGIN)):
-                    probes = near + rows.start
-                    rivals[probes] += self._rivals(
-                        keys if len(near) == len(keys) else keys[near], own[probes], probes, block
-                    )
-            for rows in cut(len(tops), self.height):
-                keys = self.strangers.factors[rows] @ factors
-                highest = keys.max(axis=1)
-                if len(near := np.flatnonzero(highest >= self.space.keys(tops[rows]) - MARGIN)):
-                    cells = np.flatnonzero(keys[near] >= highest[near, None] - 2 * MARGIN)
-                    probes = near + rows.start
-                    scores = self.space.scores_at(self.strangers.items[probes], self.entries[block], cells)
-                    np.maximum.at(tops, probes[cells // keys.shape[1]], scores)
+            for probes, keys in self._reaching(self.mated, factors, self.mated.scores):
+                rivals[probes] += self._rivals(keys, probes, block)
+            for probes, keys in self._reaching(self.strangers, factors, tops):
+                cells = np.flatnonzero(keys >= keys.max(axis=1, keepdims=True) - 2 * MARGIN)
+                scores = self.space.scores_at(self.strangers.items[probes], self.entries[block], cells)
+                np.maximum.at(tops, probes[cells // keys.shape[1]], scores)
         return rivals, tops
 
-    def _rivals(self, keys: Keys, own: Keys, probes: Ints, block: slice) -> Ints:
+    def _reaching(self, probes: _Probes, factors: Keys, scores: Floats) -> Iterator[tuple[Ints, Keys]]:
+        """In batches, the probes that may reach their `scores` in a block, and their rows of products."""
+        lowest, products = (
+            self.space.keys(scores) - MARGIN,
+            np.empty((self.height, factors.shape[1]), np.float32),
+        )
+        places, found = [], []
+        for rows in cut(len(scores), self.height):
+            keys = np.matmul(probes.factors[rows], factors, out=products[: rows.stop - rows.start])
+            if len(near := np.flatnonzero(keys.max(axis=1) >= lowest[rows])):
+                places.append(near + rows.start)
+                found.append(keys[near])
+            if places and (2 * sum(map(len, places)) >= self.height or rows.stop == len(scores)):
+                yield np.concatenate(places), found[0] if len(found) == 1 else np.concatenate(found)
+                places, found = [], []
+
+    def _rivals(self, keys: Keys, probes: Ints, block: slice) -> Ints:
         """How many other subjects of the block score at least as high as each probe's own."""
-        owners, mates = self.owners[block], self.mated.mates[probes]
-        ahead = keys > own[:, None] + MARGIN
-        doubtful = keys >= own[:, None] - MARGIN
+        owners, own = self.owners[block], self.mated.scores[probes]
+        level = self.space.keys(own).astype(np.float32)[:, None]
+        ahead = keys > level + np.float32(MARGIN)
+        doubtful = keys >= level - np.float32(MARGIN)
         doubtful ^= ahead
-        if len(cells := np.flatnonzero(doubtful)):
-            rows, columns = np.divmod(cells, len(owners))
-            scores = self.space.scores_at(self.mated.items[probes], self.entries[block], cells)
-            # The own subject is never ahead by the margin, so it can only turn up here.
-            ahead[rows, columns] = (scores >= self.mated.scores[probes[rows]]) & (
-                owners[columns] != mates[rows]
-            )
+        # The own subject is never ahead by the margin, so it can only turn up here.
+        cells = np.flatnonzero(doubtful)
+        cells = cells[owners[cells % len(owners)] != self.mated.mates[probes[cells // len(owners)]]]
+        scores = self.space.scores_at(self.mated.items[probes], self.entries[block], cells)
+        ahead.put(cells, scores >= own[cells // len(owners)])
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         if len(starts) < len(owners):
             ahead = np.logical_or.reduceat(ahead, starts, axis=1)

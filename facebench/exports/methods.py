@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from itertools import groupby
 
+from facebench.embeddings.conventions import CONVENTIONS
 from facebench.exports.context import Context
 from facebench.exports.latex_text import escape, prose
 from facebench.plots.contents import metrics_in
 from facebench.plots.plot import Entry
 from facebench.scoring.losses import LOSSES
 from facebench.scoring.metric import Metric
+from facebench.scoring.result import Result
 
 VERSION = version("facebench")
 SOFTWARE = f"""@misc{{facebench,
@@ -51,6 +53,21 @@ def _conventions(metrics: Sequence[Metric]) -> Iterator[str]:
         yield f"Each of {titles} and {last.title}{rest}" if others else last.convention
 
 
+def _sizes(result: Result) -> Iterator[str]:
+    if pairs := result.series.get("pairs"):
+        yield f"The trials are {pairs['genuine'][0]:,} genuine and {pairs['impostor'][0]:,} impostor pairs."
+    if probes := result.series.get("probes"):
+        for subjects, mated, strangers in zip(
+            probes["subjects"], probes["mated"], probes["strangers"], strict=True
+        ):
+            searched = f"{mated:,} probes of those subjects and {strangers:,} strangers"
+            yield f"A gallery of {subjects:,} subjects is searched for {searched}."
+        if len(probes["subjects"]) > 1:
+            yield "Each value is the mean over the galleries."
+    elif gallery := result.series.get("gallery"):
+        yield f"The gallery holds {gallery['images'][0]:,} images of {gallery['subjects'][0]:,} subjects."
+
+
 def _sentences(context: Context, entries: Sequence[Entry], *, compared: bool) -> Iterator[str]:
     results = [entry.result for entry in entries]
     if context.stamp:
@@ -58,13 +75,15 @@ def _sentences(context: Context, entries: Sequence[Entry], *, compared: bool) ->
     if context.own:
         yield "The protocol is facebench's own: the dataset's authors do not define it."
     yield from _conventions(metrics_in(results[0].task, results, context.primary))
-    if gallery := results[0].series.get("gallery"):
-        yield f"The gallery holds {gallery['images'][0]:,} images of {gallery['subjects'][0]:,} subjects."
+    yield from dict.fromkeys(note for each in results for note in each.notes if note.startswith(CONVENTIONS))
+    yield from _sizes(results[0])
     if any(result.slices for result in results):
         yield "A slice pools its trials."
         sliced = metrics_in(results[0].task, (part for result in results for part in result.slices), None)
         if any(metric.slice_title for metric in sliced):
-            yield "Its AUC, EER and TAR at FAR come from its own ROC; other rates use shared thresholds."
+            has_auc = any(metric.key == "auc" for metric in sliced)
+            own = "AUC, EER and TAR at FAR" if has_auc else "rates at an own FAR or FPIR"
+            yield f"Its {own} come from its own ROC; other rates use shared thresholds."
         held = {key for result in results for part in result.slices for key in part.metrics}
         yield from _conventions([metric for metric in LOSSES if metric.key in held])
     if any(each.ci for result in results for part in result.differentials for each in part.metrics.values()):

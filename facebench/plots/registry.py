@@ -6,7 +6,7 @@ from functools import partial
 
 from facebench.plots.ageing import age_gap_plots
 from facebench.plots.contents import metrics_in, slices_of, slicings
-from facebench.plots.curves import CMC, DET, ROC
+from facebench.plots.curves import CMC, DET, OPEN_SET, ROC
 from facebench.plots.groups import group_plots
 from facebench.plots.histograms import RESIDUALS, SCORES, SHARES
 from facebench.plots.impairments import NAMES, impairment_plots
@@ -17,7 +17,7 @@ from facebench.scoring.metric import Metric
 from facebench.scoring.result import Result
 
 # A result has those whose series it holds.
-OF_SERIES = (ROC, DET, SCORES, CMC, RATINGS, RESIDUALS, CONFUSION, SHARES)
+OF_SERIES = (ROC, DET, SCORES, CMC, OPEN_SET, RATINGS, RESIDUALS, CONFUSION, SHARES)
 # In the order of display. Each takes a key that is free for its use, the metric and the slice's name.
 FOR_SLICE: dict[str, Callable[[str, Metric, str], list[Plot]]] = {
     "impairment_level": impairment_plots,

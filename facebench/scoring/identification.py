@@ -42,6 +42,7 @@ METRICS = (
             f"{title} is the share of probes with a subject in the gallery that have rank 1 and pass the "
             "lowest threshold which at most that share of the strangers pass; ranks leave the strangers out.",
             rate=True,
+            slice_title=title.replace("at FPIR", "at own FPIR"),
         )
         for key in TPIRS
     ),

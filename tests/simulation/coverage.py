@@ -18,12 +18,15 @@ from facebench.scoring.differentials import DIFFERENTIALS, differentials
 from facebench.scoring.ranks import rank_intervals
 from facebench.scoring.registry import task_of
 from facebench.scoring.scorer import Statistic
-from tests.simulation.settings import GROUP_SETTINGS, SETTINGS, lfw_pairs, pairs
+from tests.simulation.settings import GROUP_SETTINGS, SCORE_SETTINGS, lfw_pairs, pairs
+from tests.simulation.vectors import VECTOR_SETTINGS
 
+SETTINGS = SCORE_SETTINGS | VECTOR_SETTINGS
 # How often an interval must hold, weak TARs aside.
 GOALS = {
     **dict.fromkeys(("ratings", "lfw", "long", "templates"), (0.93, 0.97)),
     **dict.fromkeys(("twins", "ties", "strong", "twenty", "eleven", "probes"), (0.90, 1)),
+    **dict.fromkeys(VECTOR_SETTINGS, (0.92, 0.98)),
 }
 MOST_FALSE_ALARMS = 0.07
 MOST_GROUP_ALARMS = 0.06

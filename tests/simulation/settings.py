@@ -196,7 +196,7 @@ GROUP_SETTINGS = {
     "shared": lambda rng: groups(rng, 3, 100, shared=True),
     "ratings": lambda rng: ratings(rng, images=2000),
 }
-SETTINGS = {
+SCORE_SETTINGS = {
     setting.__name__: setting
     for setting in (ratings, lfw, twins, ties, strong, long, templates, twenty, eleven, probes)
 }

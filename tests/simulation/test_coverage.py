@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.simulation import settings
+from tests.simulation import settings, vectors
 from tests.simulation.coverage import called_different, shares, whole_ranges
 
 pytestmark = pytest.mark.slow
@@ -23,8 +23,10 @@ def sparse(rng, **options):
         (lambda rng: settings.templates(rng, subjects=60, probes=4), 150, 0.91, 0.98),
         (settings.eleven, 80, 0.88, 1),
         (settings.probes, 600, 0.915, 0.97),
+        (vectors.all_pairs, 100, 0.91, 0.995),
+        (vectors.open_set, 100, 0.91, 0.995),
     ],
-    ids=["ratings", "sparse", "ties", "templates", "eleven", "probes"],
+    ids=["ratings", "sparse", "ties", "templates", "eleven", "probes", "all_pairs", "open_set"],
 )
 def test_intervals_hold_and_equal_methods_are_seldom_told_apart(setting, runs, low, high):
     measured = shares(setting(np.random.default_rng(0)), runs)

@@ -9,7 +9,18 @@ from pathlib import Path
 import click
 import psutil
 
-from tests.speed import boards, features, large, scaling, sealing, small, uploads
+from tests.speed import (
+    boards,
+    corrections,
+    embeddings,
+    features,
+    large,
+    networks,
+    scaling,
+    sealing,
+    small,
+    uploads,
+)
 from tests.speed.inputs import IJBC_PAIRS, Inputs
 from tests.speed.rows import HEADER
 
@@ -22,6 +33,9 @@ GROUPS = {
     "boards": boards.rows,
     "scaling": scaling.rows,
     "sealing": sealing.rows,
+    "embeddings": embeddings.rows,
+    "networks": networks.rows,
+    "corrections": corrections.rows,
     "features": features.rows,
 }
 

@@ -93,14 +93,16 @@ class TailCurve:
         return Statistic(len(accepted) / self.group.impostors, lambda: self._impostor_error(accepted))
 
     def _genuine_error(self, threshold: float) -> SamplingError:
-        if not (factor := _correction(self._units, two_way=False)):
+        """By the jackknife over subjects. One with many images has most pairs, and pulls TAR to its own."""
+        if self._units < 2:
             return SamplingError()
         count, rejected = len(self.scores), int(self.scores.searchsorted(threshold, "right"))
         tar, keys = 1 - rejected / count, self._genuine_keys
         by_trial = ((1 - tar) * _sketch(keys[rejected:]) - tar * _sketch(keys[:rejected])) / count
         hits = np.bincount(self._genuine_subjects[rejected:], minlength=len(self._sizes))
-        sums = (hits - tar * self._sizes * (self._sizes - 1) / 2) / count
-        parts = Parts(_by_place(sums * factor**0.5), trials=_by_place(by_trial))
+        own = self._sizes * (self._sizes - 1) / 2
+        sums = (hits - tar * own) / (count - own) * (1 - 1 / self._units) ** 0.5
+        parts = Parts(_by_place(sums), trials=_by_place(by_trial))
         return SamplingError(parts, self._units, count)
 
     def _impostor_error(self, accepted: Pairs) -> SamplingError:

@@ -38,6 +38,7 @@ METRICS = (
             f"{title} is taken over all unordered pairs of different images, at the lowest threshold whose "
             "FAR is at most that rate, not interpolated.",
             rate=True,
+            slice_title=title.replace("at FAR", "at own FAR"),
         )
         for key in FARS
     ),

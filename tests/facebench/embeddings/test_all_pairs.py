@@ -52,6 +52,7 @@ def test_values_are_the_whole_matrixs_in_any_order_and_any_tiles(kind, metric, m
     descending = np.sort(scores[~same])[::-1]
     for far, true in zip(*result.series["roc"].values(), strict=True):
         assert true == pytest.approx((scores[same] > descending[round(far * len(descending))]).mean())
+    threshold = descending[len(descending) // 1000]
     for number, part in enumerate(result.slices):
         within = (subjects[a] % 3 == number) & (subjects[b] % 3 == number)
         genuine, impostor = scores[within & same], scores[within & ~same]
@@ -61,6 +62,8 @@ def test_values_are_the_whole_matrixs_in_any_order_and_any_tiles(kind, metric, m
             "failures": np.isinf(scores[within]).sum(),
         }
         assert part.metrics[TAR].value == tar(genuine, impostor, 3)
+        assert part.metrics["fmr_at_far_1e-3"].value == (impostor > threshold).mean()
+        assert part.metrics["fnmr_at_far_1e-3"].value == (genuine <= threshold).mean()
 
     monkeypatch.setattr(tiles, "BLOCK", int(random.integers(20, 90)))
     shuffled = replace(truth, table=truth.table[random.permutation(len(subjects))])

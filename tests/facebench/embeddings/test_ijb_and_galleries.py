@@ -4,8 +4,10 @@ import shutil
 import numpy as np
 import polars as pl
 import pytest
+from click.testing import CliRunner
 
 import facebench
+from facebench.cli.main import main
 from facebench.datasets.registry import read_dataset
 from facebench.datasets.spec import ImportOptions
 from facebench.datasets.truth import Truth
@@ -168,3 +170,40 @@ def test_sealed_templates_give_the_scores_of_the_open_ones(ijb):
     assert answers_of(vectors, truth) == pytest.approx(
         ijb.scores.ravel()[truth.table["source_id"]], abs=1e-10
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "protocol", "plot", "words"),
+    [
+        ("ijb", "identification", "open-set", "mean over the galleries"),
+        ("image-list", "all-pairs", "roc", "impostor pairs"),
+    ],
+)
+def test_paper_bundle(ijb, tmp_path, kind, protocol, plot, words):
+    members = facebench.load("ijb", ijb.folder).spec.truth.images
+    subjects = ijb.subjects[members["template"].to_numpy() - 1]
+    members.drop("weight").with_columns(subject=subjects, slice_half=subjects % 2).write_csv(
+        tmp_path / "list.csv"
+    )
+    np.save(tmp_path / "ours.npy", ijb.matrix)
+    np.save(tmp_path / "theirs.npy", ijb.matrix[:, :12])
+    path, out = ijb.folder if kind == "ijb" else tmp_path / "list.csv", tmp_path / "paper"
+    arguments = [
+        "report",
+        kind,
+        path,
+        *tmp_path.glob("*.npy"),
+        "--protocol",
+        protocol,
+        "--embeddings",
+        "--out",
+        out,
+    ]
+    ended = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert ended.exit_code == 0, ended.output
+    assert (out / f"plots/{plot}.pdf").is_file()
+    assert (out / "tables/comparison.tex").is_file()
+    methods = (out / "methods.tex").read_text()
+    assert words in methods
+    assert "A template is the sum" in methods

@@ -79,6 +79,8 @@ def test_submit_waits_and_prints_the_result_the_rank_and_the_link(site, lists, s
         "submit", "lfw/view2", scores, "--name", "Mine", "--private", "--json", token=site.token
     )
     offline = json.loads(run("score", "lfw", lists, scores, "--json").stdout)
+    # A server gives the notes on the dataset's own files to the organiser, at the import.
+    assert "not the official LFW" in offline["notes"].pop()
     assert json.loads(as_json.stdout).items() >= (offline | {"rank": None}).items()
 
 

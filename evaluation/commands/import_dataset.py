@@ -6,6 +6,7 @@ import click
 from facebench.cli.arguments import (
     EXISTING,
     KINDS_EPILOG,
+    fold_options,
     heading_option,
     kind_argument,
     scale_option,
@@ -33,6 +34,7 @@ from facebench.cli.arguments import (
 )
 @task_option
 @scale_option
+@fold_options
 @heading_option
 @title_option
 @click.option("--primary", metavar="METRIC", help="The metric to rank by.")

@@ -3,6 +3,7 @@ import tempfile
 import zoneinfo
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -73,8 +74,28 @@ class CorrectionForm(forms.Form):
         help_text="Only where its own headings do not say. One on each line, such as label=Age or subject=3.",
     )
 
+    folds = forms.IntegerField(
+        label="A pair-list's folds",
+        required=False,
+        min_value=1,
+        help_text="Only where the list names none. Leave it empty for 10, or as before. 1 leaves it whole.",
+    )
+    stratified = forms.NullBooleanField(
+        label="How to cut them",
+        widget=forms.Select(
+            choices=[("", "As before, or consecutive"), (False, "Consecutive"), (True, "Stratified")]
+        ),
+        help_text="Stratified cuts the genuine and the impostor pairs apart, for a list sorted by label.",
+    )
+
     def choices(self) -> Choices:
-        return Choices(primary=self.cleaned_data["primary"] or None, headings=self.cleaned_data["headings"])
+        given = self.cleaned_data
+        return Choices(
+            primary=given["primary"] or None,
+            headings=given["headings"],
+            folds=given["folds"],
+            stratified=given["stratified"],
+        )
 
 
 class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
@@ -105,6 +126,8 @@ class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
         "keep_ids",
         "primary",
         "headings",
+        "folds",
+        "stratified",
     ]
 
     class Meta:
@@ -119,13 +142,12 @@ class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
 
     def choices(self) -> Choices:
         given = self.cleaned_data
-        return Choices(
+        return replace(
+            super().choices(),
             task=given["task"] or None,
             scale=None if given["low"] is None else (given["low"], given["high"]),
             sealed={"sealed": True, "open": False}.get(given["labels"]),
             keep_ids=given["keep_ids"],
-            primary=given["primary"] or None,
-            headings=given["headings"],
         )
 
 

@@ -31,6 +31,15 @@ class Choices:
     keep_ids: bool | None = None
     primary: str | None = None
     headings: dict[str, str] | None = None
+    folds: int | None = None
+    stratified: bool | None = None
+
+    @property
+    def options(self) -> ImportOptions:
+        headings, stratified = self.headings or {}, bool(self.stratified)
+        return ImportOptions(
+            self.task, self.scale, headings=headings, folds=self.folds, stratified=stratified
+        )
 
 
 @dataclass(frozen=True)
@@ -92,11 +101,7 @@ def import_dataset(
 
 def plan_import(dataset: Dataset, paths: Sequence[Path], choices: Choices) -> Plan:
     choices = _with_earlier(choices, dataset)
-    spec = without_unserved(
-        read_dataset(
-            dataset.kind, paths, ImportOptions(choices.task, choices.scale, headings=choices.headings or {})
-        )
-    )
+    spec = without_unserved(read_dataset(dataset.kind, paths, choices.options))
     if choices.sealed is None:
         choices = replace(choices, sealed=not spec.published)
     existing = {protocol.slug: protocol for protocol in dataset.protocols.all()} if dataset.pk else {}

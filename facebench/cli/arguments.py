@@ -50,7 +50,9 @@ def fold_options(command: Command) -> Command:
         "--folds", type=int, metavar="N", help="Cut a pair-list into N consecutive folds. Default: 10."
     )
     stratified = click.option(
-        "--stratified", is_flag=True, default=None, help="Cut its genuine and its impostor pairs apart."
+        "--stratified/--consecutive",
+        default=None,
+        help="Cut its genuine and its impostor pairs apart, or not.",
     )
     return folds(stratified(command))
 

@@ -21,9 +21,9 @@ from facebench.predictions.names import EXTENSION
 from facebench.scoring.registry import task_of
 from facebench.tables.grid import is_number
 from facebench.tables.limits import MB
-from facebench.tables.problems import Problem, Rejected
+from facebench.tables.problems import Problem, Rejected, quoted
 from facebench.tables.table import Table, plain_name
-from facebench.tables.text import encoding_of
+from facebench.tables.text import decode
 
 LIST_FILE = r".*\.(txt|csv|tsv|lst|xlsx|parquet|jsonl?|npy|npz|mat|bin)(\.gz)?"
 QUESTION = "Say how alike the two faces of each pair are."
@@ -33,7 +33,7 @@ MOST_FOLDS = 1000
 START_BYTES = 2 * MB
 _NAME, _NUMBER, _GAP = r'"?[^\s,;|]+', r'"?\d+(?:\.0+)?"?', r"[ \t,;|]+"
 LFW_LINES = [
-    re.compile(rf"^[ \t]*{_GAP.join(fields)}[ \t,;|\r]*$", re.MULTILINE)
+    re.compile(rf"^[ \t]*{_GAP.join(fields)}[ \t,;|]*$", re.MULTILINE)
     for fields in ((_NAME, _NUMBER, _NUMBER), (_NAME, _NUMBER, _NAME, _NUMBER))
 ]
 
@@ -60,7 +60,11 @@ def _truth(source: Source, headings: Mapping[str, str], notes: list[str]) -> Tru
         pairs = reader.any_list(source)
         notes += dict.fromkeys(reader.notes)
         return pair_truth(pairs)
-    table = source.table() if headings else _by_position(source.table())
+    table = source.table()
+    if sum(re.search(EXTENSION, heading) is not None for heading in table.headings) > 1:
+        first = quoted(" ".join(table.headings))
+        raise Rejected(Problem(f"The first pair, {first}, has no label of 1 (genuine) or 0 (impostor)."))
+    table = table if headings else _by_position(table)
     return truth_of(_with_ids(table, headings), task_of(VERIFICATION), notes, headings=headings)[0]
 
 
@@ -69,7 +73,7 @@ def _is_in_lfw_format(start: bytes) -> bool:
     with suppress(Rejected):
         # A cut through a character would hide the encoding.
         whole = start if len(start) < START_BYTES else start[: start.rfind(b"\n") // 2 * 2]
-        text = whole.decode(encoding_of(whole))
+        text = "\n".join(decode(whole).splitlines())
         has_header = re.search(r"(?im)^[^#\n]*\blabel\b", text[:1000])
         return not has_header and all(line.search(text) for line in LFW_LINES)
     return False
@@ -78,7 +82,7 @@ def _is_in_lfw_format(start: bytes) -> bool:
 def _by_position(table: Table) -> Table:
     """Headings for a lone column of labels, and for `a b label` or `label a b` under any header or none."""
     frame, ours = table.frame, [name for name in map(plain_name, table.headings) if _is_ours(name)]
-    if frame.width == 2 and not ours and frame[:, 0].cast(pl.String).str.contains(EXTENSION).all():
+    if frame.width == 2 and not ours and _names_images(frame.to_series()):
         raise Rejected(
             Problem(
                 "Each line names one image, and a pair needs two: `a b label`. For lists that take two lines "
@@ -101,6 +105,10 @@ def _by_position(table: Table) -> Table:
     return replace(table, headings=tuple(names[: frame.width]))
 
 
+def _names_images(column: pl.Series) -> bool:
+    return bool(column.head(100).cast(pl.String).str.contains(EXTENSION).fill_null(False).all())
+
+
 def _is_data(cell: object) -> bool:
     return is_number(str(cell)) or re.search(EXTENSION, str(cell)) is not None
 
@@ -112,9 +120,7 @@ def _is_ours(name: str) -> bool:
 def _with_ids(table: Table, given: Mapping[str, str]) -> Table:
     """Labels, folds and slices alone are enough: pairs that nothing names are numbered."""
     names = [*map(plain_name, table.headings), *given]
-    has_images = any(
-        column.dtype == pl.String and column.head(100).str.contains(EXTENSION).all() for column in table.frame
-    )
+    has_images = any(map(_names_images, table.frame))
     if has_images or any(name.startswith(("id", "image")) for name in names) or "label" not in names:
         return table
     return replace(table, frame=table.frame.with_columns(pair_ids()), headings=(*table.headings, "id"))

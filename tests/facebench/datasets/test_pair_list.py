@@ -51,6 +51,7 @@ def test_lfw_lines_keep_the_folds_that_they_count_and_get_no_citation(read, tabl
 def test_a_table_keeps_its_folds_and_slices_and_needs_no_names(table):
     pairs = table(["label,fold,slice_light", *(f"{n % 2},{1 + n // 10},{'xyz'[n % 3]}" for n in range(20))])
     assert pairs.select("id", "fold", "slice_light").row(11) == ("p0012", 2, "z")
+    assert "slice_light" not in table(["label,fold,slice_light", *(f"{n % 2},{n // 2}," for n in range(4))])
 
 
 def test_other_headings_are_named_by_the_user(table):
@@ -95,6 +96,7 @@ def test_a_fold_of_one_class_is_refused_and_both_remedies_work(rejection, table,
     [
         ([*NAMED["label last"], "a.jpg b.jpg 2"], {}, "line 41: `2` under `label` is neither"),
         (["a.jpg b.jpg 2", *NAMED["label last"]], {}, "line 1: `2` under `label` is neither"),
+        (["a.jpg b.jpg n/a", *NAMED["label last"]], {}, "`a.jpg b.jpg n/a`, has no label"),
         (SORTED[:20], {}, "two different labels"),
         (["label,fold", "1,1", "0,1", "0,2"], {}, "Fold 2 has only impostor pairs"),
         (SORTED, {"folds": 21}, "Give --folds 20 or fewer"),

@@ -12,15 +12,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from facebench.api.client import Client, ServerError
     from facebench.api.protocol import Protocol, compare, load
+    from facebench.api.suite import Suite
     from facebench.tables.problems import Rejected
 
-__all__ = ["Client", "Protocol", "Rejected", "ServerError", "compare", "load"]
+__all__ = ["Client", "Protocol", "Rejected", "ServerError", "Suite", "compare", "load"]
 
 _MODULES = {
     "Client": "api.client",
     "Protocol": "api.protocol",
     "Rejected": "tables.problems",
     "ServerError": "api.client",
+    "Suite": "api.suite",
     "compare": "api.protocol",
     "load": "api.protocol",
 }

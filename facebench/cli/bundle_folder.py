@@ -1,5 +1,6 @@
 """Puts a bundle in a folder. It replaces only what an earlier bundle wrote and nobody has changed."""
 
+import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +9,11 @@ import click
 
 from facebench.exports.bundle import MANIFEST, digest
 from facebench.tables.problems import listed
+
+
+def file_digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def write_bundle(files: Mapping[str, bytes], folder: Path) -> None:

@@ -1,4 +1,3 @@
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from facebench.cli import report_suite
 from facebench.cli.arguments import (
     EXISTING_FILE,
     KINDS_EPILOG,
@@ -25,7 +25,15 @@ if TYPE_CHECKING:
     from facebench.embeddings.space import MetricName
 
 
-@click.command(epilog=KINDS_EPILOG)
+class Report(click.Command):
+    def make_context(self, info_name: str | None, args: list[str], *more: Any, **extra: Any) -> click.Context:
+        """With --suite the command takes none of its other arguments."""
+        has_suite = any(each.partition("=")[0] == "--suite" for each in args)
+        make = report_suite.command.make_context if has_suite else super().make_context
+        return make(info_name, args, *more, **extra)
+
+
+@click.command(cls=Report, epilog=KINDS_EPILOG)
 @protocol_arguments
 @click.argument("files", nargs=-1, required=True, type=EXISTING_FILE, metavar="FILE...")
 @click.option(
@@ -62,13 +70,14 @@ def command(
     """Write tables, plots and a methods paragraph for a paper, with no server.
 
     Several files stand side by side, and the first is tested against each of the others.
+    For several protocols, see `facebench report --suite FILE --help`.
 
     \b
     Example:
       facebench report lfw pairs.txt new.csv old.csv --name Ours --name Baseline --out paper
     """
     from facebench.api.protocol import compare
-    from facebench.cli.bundle_folder import write_bundle
+    from facebench.cli.bundle_folder import file_digest, write_bundle
     from facebench.exports.bundle import bundle
     from facebench.exports.context import Context
     from facebench.plots.plot import Entry
@@ -86,7 +95,7 @@ def command(
     if primary and primary not in rankable:
         raise click.UsageError(f"--primary must be one of {', '.join(rankable)}.")
     results = _score_all(partial(score, protocol), files)
-    entries = list(map(Entry, names, results, map(_digest, files)))
+    entries = list(map(Entry, names, results, map(file_digest, files)))
     context = Context(
         dataset=protocol.dataset.title,
         protocol=protocol.spec.title,
@@ -130,8 +139,3 @@ def _score_all(score: Callable[[Path], "LocalResult"], files: tuple[Path, ...]) 
     if problems:
         raise Unclear(*problems, question=question) if question else Rejected(*problems)
     return results
-
-
-def _digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()

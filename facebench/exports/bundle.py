@@ -76,17 +76,17 @@ def bundle(
         "hashes": _hashes(context, entries),
     }
     files |= {path: text.encode() for path, text in texts.items()}
-    manifest = {
-        "facebench": methods.VERSION,
-        "dataset": context.dataset,
-        "protocol": context.protocol,
-        "truth": context.truth_digest,
-        "methods": [
-            {"name": entry.name, "file": entry.digest, "result": f"results/{name}.json"}
-            for name, entry in zip(names, entries, strict=True)
-        ],
-        "files": {path: digest(content) for path, content in files.items()},
-    }
+    scored = [
+        {"name": entry.name, "file": entry.digest, "result": f"results/{name}.json"}
+        for name, entry in zip(names, entries, strict=True)
+    ]
+    about = {"dataset": context.dataset, "protocol": context.protocol, "truth": context.truth_digest}
+    return with_manifest(files, **about, methods=scored)
+
+
+def with_manifest(files: dict[str, bytes], **about: object) -> dict[str, bytes]:
+    digests = {path: digest(content) for path, content in files.items()}
+    manifest = {"facebench": methods.VERSION, **about, "files": digests}
     return files | {MANIFEST: json.dumps(manifest, indent=2).encode() + b"\n"}
 
 

@@ -15,10 +15,10 @@ from facebench.exports.sheet import Cell, Published, Sheet, ValueCell, mark, pri
 # In points. LaTeX's own two-column article is narrower than CVPR's, IEEE's and ACM's styles.
 COLUMN, PAGE = 229, 469
 SIZE, SMALL, GAP = 8, 7, 8
-# The widths that a column of text may take, tried in turn.
-TEXT_WIDTHS = (200, 150, 110, 80, 64)
-# A heading over values wraps at the first width, and its words are broken at the second.
-HEADING_WIDTH, WIDEST_VALUES = 56, 80
+# The widths at which a column of text and a heading wrap, tried in turn.
+WRAPS = ((200, 56), (150, 56), (150, 30), (110, 30), (80, 30), (64, 30))
+# A word in a heading is broken only past this width.
+WIDEST_VALUES = 80
 BOLD = 1.15
 LONGEST_TITLE, LONGEST_CELL, LONGEST_NOTE, LONGEST_LEGEND = 40, 120, 600, 1500
 # A float cannot break across pages.
@@ -61,8 +61,8 @@ class Column:
 
 def write(sheet: Sheet) -> str:
     letters = sheet.footnote_letters
-    for text_width in TEXT_WIDTHS:
-        columns = _columns(sheet, letters, text_width)[1 if sheet.blocks else 0 :]
+    for widths in WRAPS:
+        columns = _columns(sheet, letters, *widths)[1 if sheet.blocks else 0 :]
         if _width(columns) <= PAGE:
             break
     parts = [(some, rows) for some in _side_by_side(columns) for rows in _pages(sheet, some)]
@@ -86,22 +86,25 @@ def write(sheet: Sheet) -> str:
     return "".join(tables)
 
 
-def _columns(sheet: Sheet, letters: Mapping[str, str], text_width: float) -> list[Column]:
+def _columns(
+    sheet: Sheet, letters: Mapping[str, str], text_width: float, heading_width: float
+) -> list[Column]:
     best, columns = sheet.best, []
     for place, (heading, textual) in enumerate(zip(sheet.headings, sheet.textual, strict=True)):
         cells = [
             _cell(row[place], letters, text_width, bold=(number, place) in best)
             for number, row in enumerate(sheet.rows)
         ]
-        above = _text(heading, text_width if textual else _room_above(heading))
+        widest = max((line.width for cell in cells for line in cell), default=0)
+        above = _text(heading, _room_above(heading, max(heading_width, widest)))
         columns.append(Column(above, cells, textual, bool(sheet.value_cells_in(place))))
     return columns
 
 
-def _room_above(heading: str) -> float:
-    """A long heading over values is broken, or it would widen its column; but not within a plain word."""
+def _room_above(heading: str, width: float) -> float:
+    """A long heading is broken, or it would widen its column; but not within a plain word."""
     longest = max(map(ems, clipped(heading, LONGEST_CELL).split()), default=0) * SIZE
-    return min(max(longest, HEADING_WIDTH), WIDEST_VALUES)
+    return max(min(longest, WIDEST_VALUES), width)
 
 
 def _text(text: str, width: float) -> list[Line]:

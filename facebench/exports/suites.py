@@ -1,0 +1,119 @@
+"""A suite's table: methods in rows, protocols in columns, and the overall value."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from facebench.datasets.spec import Reported
+from facebench.exports.sheet import Cell, Published, Sheet, ValueCell, rank_range
+from facebench.exports.summary import Summary
+from facebench.scoring.display import remark
+from facebench.scoring.metric import Metric
+from facebench.scoring.ranks import RankInterval
+from facebench.scoring.result import MetricValue
+from facebench.scoring.suites import Ranking, Standing, Values
+
+
+@dataclass(frozen=True)
+class SuiteRow:
+    # The method's name, and whatever else names the row, such as its team.
+    names: Sequence[str]
+    values: Values
+    standing: Standing
+    interval: RankInterval | None = None
+
+
+def suite_sheet(
+    title: str,
+    ranking: Ranking,
+    rows: Sequence[SuiteRow],
+    *,
+    named_by: Sequence[str] = ("Method",),
+    reported: Mapping[str, Sequence[Reported]] | None = None,
+    decimals: int | None = None,
+    compact: bool = False,
+) -> Sheet:
+    """`reported` holds each column's published rows.
+
+    `compact` is for a paper: the order tells the rank, and only the overall value has an interval.
+    """
+    ranks: list[str] = ["Rank"] if len(rows) > 1 and not compact else []
+    ranges = ["Rank interval"] if any(row.interval for row in rows) else []
+    # A count of rows beaten is whole, or ends in a half.
+    overall_decimals = 1 if ranking.rank_by == "borda" else decimals
+    cells: list[list[Cell]] = [
+        [
+            *(row.standing.rank for _ in ranks),
+            *row.names,
+            *(
+                ValueCell(column.metric, replace(value, ci=None) if compact else value, decimals)
+                if value
+                else None
+                for column, value in zip(ranking.columns, row.values, strict=True)
+            ),
+            ValueCell(ranking.metric, row.standing.overall, overall_decimals) if row.standing.rank else None,
+            *(rank_range(row.interval) for _ in ranges),
+        ]
+        for row in rows
+    ]
+    cells += [
+        [*(None for _ in ranks), name, *(None for _ in named_by[1:]), *values, None, *(None for _ in ranges)]
+        for name, values in _published(ranking, reported or {})
+    ]
+    notes = [
+        _measured(ranking),
+        ranking.metric.convention,
+        *(
+            f"{row.names[0] if row.names else 'The row'} lacks {', '.join(row.standing.lacks)}."
+            for row in rows
+            if row.standing.lacks
+        ),
+    ]
+    names = (column.name for column in ranking.columns)
+    return Sheet(title, [*ranks, *named_by, *names, ranking.metric, *ranges], cells, " ".join(notes))
+
+
+def _measured(ranking: Ranking) -> str:
+    names: dict[str, list[str]] = {}
+    for column in ranking.columns:
+        names.setdefault(column.metric.title, []).append(column.name)
+    if len(names) == 1:
+        return f"Each protocol's value is its {next(iter(names))}."
+    return "; ".join(f"{title} on {', '.join(each)}" for title, each in names.items()) + "."
+
+
+def _published(
+    ranking: Ranking, reported: Mapping[str, Sequence[Reported]]
+) -> list[tuple[Published, list[Cell]]]:
+    """Values share a row where their method, their source and their warning are the same."""
+    rows: dict[Published, list[Cell]] = {}
+    for place, column in enumerate(ranking.columns):
+        for each in reported.get(column.name, ()):
+            if column.metric.key in each.metrics:
+                row = rows.setdefault(
+                    Published(each.name, each.citation, each.note), [None] * len(ranking.columns)
+                )
+                row[place] = ValueCell(
+                    column.metric, MetricValue(each.metrics[column.metric.key]), bold_group=None
+                )
+    return list(rows.items())
+
+
+def suite_summary(sheet: Sheet) -> Summary:
+    """For a terminal or a notebook, where the overall value's interval needs a column and a source a line."""
+    overall = next(place for place, column in enumerate(sheet.columns) if isinstance(column, Metric))
+    intervals = {row: cell.interval for row, cell in sheet.value_cells_in(overall).items() if cell.interval}
+    after = overall + 1
+    if intervals:
+        rows = [[*row[:after], intervals.get(place), *row[after:]] for place, row in enumerate(sheet.rows)]
+        sheet = replace(
+            sheet, columns=[*sheet.columns[:after], "95% interval", *sheet.columns[after:]], rows=rows
+        )
+    cells = [cell for row in sheet.rows for cell in row]
+    sources = (f"{cell.name}: {' '.join(cell.footnotes)}" for cell in cells if isinstance(cell, Published))
+    remarks = (
+        f"{column}: {remark(cell.metric_value)}"
+        for place, column in enumerate(sheet.keys)
+        for cell in sheet.value_cells_in(place).values()
+        if remark(cell.metric_value)
+    )
+    return Summary([sheet], [sheet.footnote, *dict.fromkeys(remarks), *sources])

@@ -37,6 +37,7 @@ GROUPS = {
     "networks": networks.rows,
     "corrections": corrections.rows,
     "features": features.rows,
+    "corrections": corrections.rows,
 }
 
 

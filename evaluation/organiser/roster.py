@@ -67,7 +67,10 @@ def _enrol_one(dataset: Dataset, name: str, actor: User) -> Enrolled:
             raise Rejected(Problem(f"`{name}`: {' '.join(error.messages)}")) from None
         enter(dataset, user, approved=True)
         return Enrolled(user.username, password, "new")
-    if dataset.entrants.filter(user=user).exists():
+    if entrant := dataset.entrants.filter(user=user).first():
+        # A roster that is sent again with a few more names must not lift a suspension.
+        if entrant.rulings and not entrant.approved:
+            return Enrolled(user.username, None, "existing: suspended, and stays so")
         enter(dataset, user, approved=True)
         return Enrolled(user.username, None, "existing: had entered already")
     dataset.invitations.get_or_create(user=user, defaults={"invited_by": actor.username})

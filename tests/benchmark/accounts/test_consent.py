@@ -77,6 +77,13 @@ def test_roster_approves_whoever_had_asked_to_enter(world, olga, protocol):
     assert (Entrant.objects.get().approved, Invitation.objects.count()) == (True, 0)
 
 
+def test_roster_that_is_sent_again_lifts_no_suspension(olga, protocol):
+    enrol(olga, protocol, "ada")
+    form_on(olga, organise(protocol, "entrants/"), "Suspend").post(olga)
+    assert "suspended" in enrol(olga, protocol, "ada")["ada"]["account"]
+    assert not Entrant.objects.get().approved
+
+
 class Lab:
     """A team whose guest came in by its link, though they entered the dataset first."""
 

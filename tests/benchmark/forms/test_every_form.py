@@ -56,7 +56,11 @@ class Scene:
             "roster": lambda: SimpleUploadedFile("roster.csv", b"username\nstudent\nnew\n"),
             **{"kind": "table", "task": "regression", "low": 1, "high": 10, "labels": "", "pc": 0.5},
             **{"login": "lab", "password": "secret", "oldpassword": "secret"},
-            **{"password1": PASSWORD, "password2": PASSWORD, "primary": "", "column": "", "keep_ids": None},
+            **{
+                "password1": PASSWORD,
+                "password2": PASSWORD,
+            },
+            **dict.fromkeys(["primary", "column", "headings", "keep_ids"]),
         }
 
     def with_labels_changed(self, count):
@@ -77,6 +81,8 @@ class Scene:
         own = [world.score("lab", protocol, seed=seed) for seed in range(3)]
         Submission.objects.filter(id=own[0].id).update(final=True)
         actions.hide(own[1], self.olga, "Copied")
+        unclear = pl.read_csv(scores(protocol)).select("id", a=pl.last(), b=pl.last() * 0.9 + 0.5)
+        assert world.score("lab", protocol, unclear.write_csv().encode()).question
         issue_token(own[0].user, "Laptop")
         host = Entrant.objects.get(user=world.user("host", protocol))
         move(dataset, world.user("guest"), host.team)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import polars as pl
 
 from facebench.datasets.cells import pair_labels, reject_cells, require_columns
@@ -10,8 +9,6 @@ from facebench.datasets.columns import VERIFICATION
 from facebench.datasets.sources import Source, matching, only_one
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from facebench.datasets.truth import Brief, Truth
-from facebench.predictions.lookup import ABSENT
-from facebench.predictions.names import Names
 from facebench.tables.cells import to_integers, to_numbers
 from facebench.tables.problems import Problem, Rejected, counted, listed
 from facebench.tables.table import Table
@@ -23,6 +20,8 @@ RELEASES = {
 DESCRIPTION = "Say how alike the two templates of each pair are: one score for each line of the list."
 SEARCH = "Search each of the two galleries for every probe. The other gallery's probes are strangers to it."
 PAIRS = r".*template_pair_label\..*"
+# Subjects are looked up in an array with a place for each template's number.
+MOST_TEMPLATES = 1 << 24
 LISTS = {
     "members": r".*face_tid_mid\..*",
     "detections": r".*name_5pts_score\..*",
@@ -142,11 +141,15 @@ def _with_subjects(pairs: pl.DataFrame, lists: list[pl.DataFrame], notes: list[s
     if not lists:
         return pairs
     known = pl.concat(lists).unique("template", keep="first")
-    templates, subjects = Names(known["template"]), known["subject"].to_numpy()
-    places = [templates.find(pairs[name]) for name in ("image_a", "image_b")]
-    a, b = (subjects.take(each) for each in places)
-    if min(each.min() for each in places) != ABSENT and np.array_equal(a == b, pairs["label"].to_numpy()):
-        return pairs.with_columns(subject_a=a, subject_b=b)
+    highest = (
+        pl.concat([known["template"], *pairs.select(pl.col("image_a", "image_b").max())]).to_numpy().max()
+    )
+    if highest < MOST_TEMPLATES:
+        subjects = known["subject"].shrink_dtype()
+        by_template = subjects.clear(int(highest) + 1).scatter(known["template"], subjects)
+        a, b = (by_template.gather(pairs[name]) for name in ("image_a", "image_b"))
+        if (a == b).equals(pairs["label"]):
+            return pairs.with_columns(subject_a=a, subject_b=b)
     notes.append(
         "The 1:N lists do not tell every pair's label, so subjects are taken from the genuine pairs."
     )

@@ -8,7 +8,7 @@ The answers are an array that `np.save` can store, and that the truth's task ass
 `all_pairs.AllPairs` splits the third step of a task that `pairs_all_rows` among workers.
 """
 
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 import polars as pl
@@ -28,7 +28,7 @@ from facebench.scoring.registry import task_of
 from facebench.scoring.searches import galleries, mates_of, subject_places
 
 # A training loop scores one list again and again.
-_sides: WeakKeyDictionary[Names, tuple[Truth, list[Ints]]] = WeakKeyDictionary()
+_sides: WeakKeyDictionary[Names, tuple[ref[Truth], list[Ints]]] = WeakKeyDictionary()
 
 
 def answers_of(vectors: Vectors, truth: Truth, *, progress: Progress = silently) -> Answers:
@@ -43,9 +43,9 @@ def answers_of(vectors: Vectors, truth: Truth, *, progress: Progress = silently)
 
 def _pairs(items: Items, truth: Truth) -> Answers:
     known, sides = _sides.get(items.names, (None, []))
-    if known is not truth:
+    if known is None or known() is not truth:
         sides = [items.find(truth.table[name]) for name in ("image_a", "image_b")]
-        _sides[items.names] = truth, sides
+        _sides[items.names] = ref(truth), sides
     return pair_scores(items.space, *sides, unit=items.are_templates)
 
 

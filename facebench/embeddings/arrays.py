@@ -60,6 +60,8 @@ def read_npz(file: IO[bytes], limits: Limits) -> dict[str, Array] | None:
             start = _start(file, member) if is_mapped else 0
             with archive.open(member) as stream:
                 array = read_npy(stream, limits, within=file if is_mapped else None, start=start)
+            if array.nbytes > member.file_size:
+                raise ValueError("The array is longer than its member of the archive.")
             arrays[member.filename.removesuffix(".npy").removeprefix("/")] = array
     return arrays or None
 

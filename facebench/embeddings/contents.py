@@ -119,39 +119,36 @@ def _even(lists: pl.Series) -> pl.Series:
 
 
 def from_table(table: Table) -> Embeddings:
-    """Each dimension is a column. They are the columns whose headings differ only in a number."""
-    columns = table.frame.get_columns()
-    stems = [re.sub(r"_?\d+", "", plain_name(heading)) for heading in table.headings]
-    numeric = [place for place, column in enumerate(columns) if _is_numeric(column)]
-    stem = _stem(Counter(stems[place] for place in numeric))
-    places = [place for place in numeric if stem is None or stems[place] == stem]
-    if places and (stem is None or not any(table.headings)):
-        places = _without_whole_ends(places, columns)
-    elif places and not table.headings[places[0]]:
-        places = places[1:]  # pandas' index, before its headings 0, 1, 2
+    """With a column for each dimension."""
+    columns, places = table.frame.get_columns(), _dimensions(table)
     if not places:
-        raise Rejected(
-            Problem("The table has no numbers. Give each image a row with its name and its vector.")
-        )
-    places = [place for place in range(places[0], places[-1] + 1) if stem in (None, stems[place])]
+        cause = "The table has no numbers."
+        raise Rejected(Problem(f"{cause} Give each image a row with its name and its vector."))
     matrix = np.empty((table.frame.height, len(places)))
     for at, place in enumerate(places):
         matrix[:, at] = _numbers(table, columns[place])
-    others = {
-        table.headings[place] or columns[place].name: columns[place] for place in _besides(places, columns)
-    }
+    besides = sorted(set(range(len(columns))).difference(places))
+    others = {table.headings[place] or columns[place].name: columns[place] for place in besides}
     labels = {name: column for name, column in others.items() if not column.dtype.is_float()}
-    return Embeddings(matrix, labels, table.notes)
+    left = [name for name, column in others.items() if _is_numeric(column)]
+    notes = (f"The columns {listed(left)} are no part of the vectors.",) if left else ()
+    return Embeddings(matrix, labels, table.notes + notes)
 
 
-def _besides(places: list[int], columns: list[pl.Series]) -> list[int]:
-    return sorted(set(range(len(columns))).difference(places))
-
-
-def _stem(counts: Counter[str]) -> str | None:
-    """None where each column has a heading of its own."""
-    shared = {stem: count for stem, count in counts.items() if count > 1}
-    return _chosen(shared) if shared else None
+def _dimensions(table: Table) -> list[int]:
+    """The columns whose headings differ only in a number; without such headings, the columns of numbers."""
+    columns = table.frame.get_columns()
+    stems = [re.sub(r"_?\d+", "", plain_name(heading)) if heading else None for heading in table.headings]
+    numeric = [place for place, column in enumerate(columns) if _is_numeric(column)]
+    counts = Counter(stem for place in numeric if (stem := stems[place]) is not None)
+    if shared := {stem: count for stem, count in counts.items() if count > 1}:
+        chosen = _chosen(shared)
+        places = [place for place, stem in enumerate(stems) if stem == chosen]
+        # pandas numbers the names' column too, where a frame has no headings.
+        is_name = columns[places[0]].dtype == pl.String and places[0] not in numeric
+        return places[1:] if is_name and columns[places[0]].null_count() == 0 else places
+    kept = _without_whole_ends(numeric, columns) if numeric else []
+    return list(range(kept[0], kept[-1] + 1)) if kept else []
 
 
 def _is_numeric(column: pl.Series) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from facebench.embeddings.space import Space, cut, on_every_core
+from facebench.embeddings.space import Space, cut, on_every_core, unload
 from facebench.metrics.estimate import Floats, Ints
 
 # About so many numbers are pooled at a time.
@@ -32,6 +32,7 @@ def pooled(images: Space, members: pl.DataFrame) -> tuple[pl.Series, Floats]:
         span = slice(bounds[0], bounds[-1])
         mixing = csr_array((weights[span], np.arange(bounds[-1] - bounds[0]), bounds - bounds[0]))
         sums = mixing @ images.doubles(items[span])
+        unload(images.matrix, span)
         lengths = np.linalg.norm(sums, axis=1, keepdims=True)
         templates[block] = sums / np.where(lengths > 0, lengths, 1)
 

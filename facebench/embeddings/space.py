@@ -3,6 +3,7 @@
 An exact score is a function of its two vectors alone, so no result depends on blocks or on the order of rows.
 """
 
+import mmap
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -33,6 +34,7 @@ GRID = 2.0**36
 # So many numbers are converted at a time, which keeps them in the processor's cache.
 CHUNK = 1 << 16
 _CHUNKS_PER_THREAD = 128
+_UNLOAD_BYTES = 1 << 27
 # BLAS splits a longer sum among its threads, which changes the last bits.
 _LONGEST_SUM = 8192
 
@@ -93,6 +95,21 @@ def rows_of(matrix: Array, rows: Ints) -> Array:
     if len(rows) > 1 and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
         return matrix[rows[0] : rows[-1] + 1]
     return matrix[rows]
+
+
+def unload(matrix: Array, passed: slice) -> None:
+    """In a pass over a mapped file, gives its pages back now and then, so it is never all in memory."""
+    rows = max(1, _UNLOAD_BYTES // (matrix.shape[1] * matrix.itemsize))
+    if passed.start // rows == passed.stop // rows:
+        return
+    owner: object = matrix
+    while isinstance(owner, np.ndarray):
+        # Any other map may hold changes, which would be lost.
+        if isinstance(owner, np.memmap) and owner.mode != "r":
+            return
+        is_mapped, owner = isinstance(owner, np.memmap), owner.base
+        if is_mapped and isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            owner.madvise(mmap.MADV_DONTNEED)
 
 
 def _dots(a: Floats, b: Floats) -> Floats:

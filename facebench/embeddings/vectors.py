@@ -10,7 +10,7 @@ from facebench.datasets.truth import Trials
 from facebench.embeddings.contents import NAME_KEY, STATED, Embeddings
 from facebench.embeddings.images import names_of, require_embeddings
 from facebench.embeddings.limits import LONGEST, SHORTEST, check_dimensions
-from facebench.embeddings.space import MetricName, in_chunks, require_metric, rows_of
+from facebench.embeddings.space import MetricName, in_chunks, require_metric, rows_of, unload
 from facebench.metrics.estimate import Ints
 from facebench.predictions.keys import IN_ORDER
 from facebench.predictions.lookup import ABSENT
@@ -64,6 +64,8 @@ def check_embeddings(
     """
     require_metric(metric)
     require_embeddings(trials)
+    if not len(embeddings.matrix):
+        raise Rejected(Problem("The matrix has no rows. Check that it was filled before it was saved."))
     if column := _naming_column(embeddings, trials):
         vectors = _by_name(embeddings, column, names_of(trials))
     else:
@@ -101,7 +103,8 @@ def _naming_column(embeddings: Embeddings, trials: Trials) -> str | None:
         if is_text or are_ids or key in STATED:
             return key
     for key, column in embeddings.labels.items():
-        if len(column) not in (1, height) and (column.dtype == pl.String or _is_named(key)):
+        is_setting = len(column) == 1 and key not in STATED
+        if len(column) != height and not is_setting and (column.dtype == pl.String or _is_named(key)):
             if len(column) == embeddings.matrix.shape[1]:
                 raise Rejected(Problem(TRANSPOSED))
             cause = f"{quoted(key)} has {len(column):,} names, but the matrix has {height:,} rows."
@@ -170,13 +173,13 @@ def _by_order(matrix: Array, trials: Trials, dataset_images: Callable[[], pl.Ser
         if height == len(images.known):
             return Vectors(matrix, np.arange(height), images, notes=("Took the rows to follow images.csv.",))
         heights[len(images.known)] = "one for each image of images.csv"
-        if dataset_images and len(everyone := dataset_images()) == height:
-            rows = Names(everyone).find(images.known)
-            return Vectors(matrix, rows, images, notes=("Took the rows to follow the dataset's images.csv.",))
     if task_of(trials.brief).matches_pairs and not trials.sealed and trials.images is None:
         if height == 2 * trials.table.height:
             return Vectors(matrix, np.arange(height), None, notes=("Took the rows to be two for each pair.",))
         heights[2 * trials.table.height] = "two for each pair"
+    if dataset_images and _names_images(trials) and len(everyone := dataset_images()) == height:
+        rows = Names(everyone).find(images.known)
+        return Vectors(matrix, rows, images, notes=("Took the rows to follow the dataset's images.csv.",))
     if width in heights:
         raise Rejected(Problem(TRANSPOSED))
     wanted = " or ".join(f"{count:,} ({meaning})" for count, meaning in heights.items())
@@ -195,6 +198,7 @@ def _check_numbers(vectors: Vectors) -> tuple[str, ...]:
     def measure(chunk: slice) -> None:
         block = rows_of(matrix, rows[chunk]).astype(np.float32, copy=False)
         squares[chunk] = (block[:, None] @ block[:, :, None]).ravel()
+        unload(matrix, chunk)
 
     in_chunks(len(rows), matrix.shape[1], measure)
     odd = np.flatnonzero(~((squares >= SHORTEST**2) & (squares <= LONGEST**2)))

@@ -11,6 +11,7 @@ from facebench.metrics.components import components
 from facebench.metrics.estimate import Ints
 
 _MOST_IDS_TO_RANK = 1 << 18
+_LONG = 1 << 22
 
 
 def places(column: pl.Series, names: pl.Series) -> Ints:
@@ -25,12 +26,18 @@ class NamedSubjects:
     columns: list[pl.Series]
 
     @cached_property
+    def _names(self) -> pl.Series:
+        return pl.concat([column.unique() for column in self.columns]).unique().sort()
+
+    @cached_property
     def _numbers(self) -> list[Ints]:
-        names = pl.concat([column.unique() for column in self.columns]).unique().sort()
-        return [places(column, names) for column in self.columns]
+        return [places(column, self._names) for column in self.columns]
 
     def of(self, rows: Ints | slice) -> list[Ints]:
-        return [column[rows] for column in self._numbers] if self.columns else []
+        # Of a long list only a sample is asked for.
+        if self.columns and not isinstance(rows, slice) and _LONG + 8 * len(rows) < len(self.columns[0]):
+            return [places(column.gather(rows), self._names) for column in self.columns]
+        return [column[rows] for column in self._numbers]
 
 
 @dataclass(frozen=True, eq=False)

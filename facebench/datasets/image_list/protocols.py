@@ -29,7 +29,7 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
     else:
         truth = Truth(Brief(ALL_PAIRS.name), items.drop("role", strict=False), images)
         protocols.append(ProtocolSpec("all-pairs", "All pairs", EVERY_PAIR, truth, question=EVERY_PAIR))
-    if "role" in items:
+    if "role" in items and items["role"].count():
         protocols.append(_identification(items, images))
     if not protocols:
         raise Rejected(Problem(f"{cause} Change the list, or give it a gallery in a column `role`."))

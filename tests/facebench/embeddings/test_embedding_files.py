@@ -10,6 +10,7 @@ import pytest
 from scipy.io import savemat
 
 import facebench
+from facebench.embeddings import space
 from facebench.embeddings.files import read_embeddings
 from facebench.embeddings.limits import limits_for
 from facebench.embeddings.vectors import Uncovered, check_embeddings
@@ -81,6 +82,9 @@ NAMED = {
         pl.DataFrame(m).with_columns(image=pl.Series(n), score=0.5).write_parquet(p)
     ),
     "csv from pandas": lambda p, n, m: wide(n, m).to_csv(p),
+    "csv, numbered headings": lambda p, n, m: pd.DataFrame(
+        [[k, *v] for k, v in zip(n, m, strict=True)]
+    ).to_csv(p),
     "csv, no header": lambda p, n, m: (
         wide(n, m).assign(label=range(len(n))).to_csv(p, header=False, index=False)
     ),
@@ -129,7 +133,7 @@ def test_bare_rows_follow_the_images_or_are_two_for_each_pair(write, pairs, name
         write(tmp_path / "file", matrix[[names.index(name) for name in order]])
         result = pairs.score_embeddings(tmp_path / "file")
         assert result.answers == cosines
-        assert words in result.notes[0]
+        assert words in result.notes[-2]
 
 
 def test_bare_rows_in_another_order_are_rejected(pairs, matrix):
@@ -218,6 +222,8 @@ REJECTED = [
         "If these are scores",
     ),
     (lambda p, n, m: p.write_bytes(b""), "no rows"),
+    (lambda p, n, m: savez(p, x=m[:0], y=np.array([], str)), "no rows"),
+    (lambda p, n, m: wide(n, np.where(np.arange(32), m, np.nan)).to_csv(p), "Line 2: The row has fewer"),
 ]
 
 
@@ -266,3 +272,13 @@ def test_limits_admit_ijb_c_at_2048_numbers_in_float64():
     limits = limits_for(469_375)
     assert limits.upload_bytes > 469_375 * (2048 * 8 + 200)
     limits.check_shape(469_375, 2048)
+
+
+def test_changes_in_a_callers_own_map_are_kept(pairs, names, matrix, cosines, tmp_path, monkeypatch):
+    monkeypatch.setattr(space, "_UNLOAD_BYTES", 1)
+    save(tmp_path / "file", 0 * matrix)
+    private = np.load(tmp_path / "file", mmap_mode="c")
+    private[:] = matrix
+    save(tmp_path / "other", matrix)
+    for mapped in private, np.load(tmp_path / "other", mmap_mode="r"):
+        assert pairs.score_embeddings(mapped, names).answers == cosines

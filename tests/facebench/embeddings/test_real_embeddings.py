@@ -86,3 +86,11 @@ def test_lfw_open_set(data, dlib, tmp_path):
     expected |= {"tpir_at_fpir_1e-2": 0.514164, "tpir_at_fpir_1e-3": 0.247862}
     assert expected == values(result, expected)
     assert result.series["probes"] == {"subjects": [1680], "mated": [7484], "strangers": [4069]}
+
+
+@pytest.mark.parametrize(
+    ("protocol", "accuracy", "auc"), [("ff", 0.935571, 0.979540), ("fp", 0.690286, 0.759233)]
+)
+def test_cfp(data, protocol, accuracy, auc):
+    result = scored_both_ways("cfp", data / "cfp/Protocol.zip", data / "embeddings/cfp-dlib.npz", protocol)
+    assert values(result, ["accuracy", "auc"]) == {"accuracy": accuracy, "auc": auc}

@@ -3,6 +3,7 @@ from typing import Any, Self
 
 from django.db import models
 from django.db.models import Q
+from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils import timezone
 
@@ -236,13 +237,18 @@ class StoredResult(models.Model):
 
 
 class Work(models.IntegerChoices):
-    """The kinds of job. The lowest goes first."""
+    """The kinds of job. `evaluation.jobs.kinds` says what does each."""
 
     UPLOAD = 10, "scoring"
     # Against the protocol's next truth, which waits for these.
     CORRECTION = 20, "rescoring"
     # Of a result that older scoring code gave.
     UPGRADE = 30, "upgrading"
+
+
+def kinds_of_work() -> list[tuple[int, str]]:
+    """A function, so that a new kind needs no migration."""
+    return list(Work.choices)
 
 
 class Jobs(models.QuerySet["Job"]):
@@ -254,11 +260,20 @@ class Jobs(models.QuerySet["Job"]):
 
 
 class Job(models.Model):
-    """A submission that lacks a result. This row, not a message, is the truth about the work."""
+    """Work for a worker. This row, not a message, is the truth about it, and goes when it is done."""
 
-    kind = models.PositiveSmallIntegerField(choices=Work, default=Work.UPLOAD)
-    submission = models.OneToOneField(Submission, on_delete=models.CASCADE)
+    kind = models.PositiveSmallIntegerField(choices=kinds_of_work, default=Work.UPLOAD)
+    # The submission that lacks a result. Any other job has a key, and what it needs in `arguments`.
+    submission = models.OneToOneField(Submission, null=True, on_delete=models.CASCADE)
+    # Names the work, so that asking for it twice queues it once.
+    key = models.CharField(max_length=200, blank=True)
+    arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=10)
+    # Lower goes first. It is 0 for all work that a person waits for.
+    priority = models.PositiveSmallIntegerField(default=0)
+    # Such as "team 7". Owners take turns: when a job ends, its owner's others start to wait anew.
+    owner = models.CharField(max_length=40, blank=True)
+    waits_since = models.DateTimeField(db_default=Now())
     # Why the workers gave a rescoring up. The row then waits for someone to try it again.
     failure = models.CharField(max_length=300, blank=True)
     attempt = models.PositiveIntegerField(default=0)
@@ -270,7 +285,17 @@ class Job(models.Model):
     objects = Jobs.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["queue", "kind", "id"], name="jobs_in_turn")]
+        indexes = [
+            models.Index(fields=["queue", "priority", "waits_since", "id"], name="jobs_in_turn"),
+            models.Index(fields=["owner"], name="jobs_of_an_owner"),
+        ]
+        constraints = [models.UniqueConstraint(fields=["key"], condition=~Q(key=""), name="one_job_per_key")]
 
     def __str__(self) -> str:
-        return str(self.submission_id)
+        return f"Submission {self.submission_id}" if self.submission_id else f"Job `{self.key}`"
+
+    @property
+    def own_submission(self) -> Submission:
+        """For a job that is known to be a submission's."""
+        assert self.submission
+        return self.submission

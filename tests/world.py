@@ -30,7 +30,7 @@ def fresh(protocol):
 
 
 def drain():
-    while work("small"):
+    while work("small") or work("large"):
         pass
 
 

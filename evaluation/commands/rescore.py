@@ -45,7 +45,7 @@ def command(targets: tuple[str, ...], wait: bool) -> None:
         if not any(map(work, settings.QUEUES)):
             time.sleep(0.2)
     if failed := list(jobs.failed().select_related("submission__protocol__dataset")):
-        lines = (f"{job.submission.protocol}, {job.submission_id}: {job.failure}" for job in failed)
+        lines = (f"{job.own_submission.protocol}, {job.submission_id}: {job.failure}" for job in failed)
         raise click.ClickException("\n".join(["These keep their last results:", *lines]))
     if wait:
         click.echo("Every result is up to date.")

@@ -11,7 +11,19 @@ from django.db import transaction
 from benchmark.errors.outages import DATABASE_DOWN, StorageMissing, is_denied, is_outage
 from benchmark.models import Protocol
 from evaluation.jobs.faults import storage_fault
-from evaluation.jobs.queue import claim, enqueue, excuse, held, reconnect, release, release_when_able
+from evaluation.jobs.kinds import run
+from evaluation.jobs.queue import (
+    ATTEMPTS,
+    claim,
+    end_turn,
+    enqueue,
+    finish,
+    held,
+    is_spent,
+    reconnect,
+    release,
+    release_when_able,
+)
 from evaluation.jobs.watch import watched
 from evaluation.models import Job, Status, StoredResult, Submission, Work
 from evaluation.results.entries import record
@@ -22,7 +34,6 @@ from evaluation.truths.switching import switch_if_ready
 from facebench.tables.problems import Problem, Rejected, Unclear
 
 logger = logging.getLogger(__name__)
-ATTEMPTS = 3
 FAILED = Problem(f"The server could not score this file in {ATTEMPTS} attempts. It spent none of your quota.")
 LOST = "Its stored answers are missing: {}"
 GIVEN_UP = (
@@ -53,7 +64,8 @@ def work(queue: str) -> bool:
     if not job:
         return False
     try:
-        evaluate(job)
+        run(job)
+        end_turn(job)
     except SystemExit:
         release(job, excused=True)
         raise
@@ -62,16 +74,16 @@ def work(queue: str) -> bool:
             cause = (
                 f"{type(error).__name__}: {error}" if type(error) is StorageMissing else type(error).__name__
             )
-            logger.warning("Submission %s waits for a service (%s).", job.submission_id, cause)
+            logger.warning("%s waits for a service (%s).", job, cause)
         else:
-            logger.exception("Submission %s met an error.", job.submission_id)
+            logger.exception("%s met an error.", job)
         release_when_able(job, excused=excused)
     return True
 
 
 def evaluate(job: Job) -> None:
     related = "truth", "protocol__truth", "protocol__next_truth"
-    submission = Submission.objects.select_related(*related).get(id=job.submission_id)
+    submission = Submission.objects.select_related(*related).get(id=str(job.submission_id))
     try:
         (_score if job.kind == Work.UPLOAD else _rescore)(job, submission)
     except Exception as error:
@@ -83,14 +95,10 @@ def evaluate(job: Job) -> None:
         raise
 
 
-def _is_spent(job: Job) -> bool:
-    return job.attempt - job.excused > ATTEMPTS
-
-
 def _score(job: Job, submission: Submission) -> None:
     started, results = time.monotonic(), []
     try:
-        if _is_spent(job):
+        if is_spent(job):
             submission.status, submission.problems = Status.FAILED, [asdict(FAILED)]
         else:
             with watched(job):
@@ -109,7 +117,7 @@ def _score(job: Job, submission: Submission) -> None:
 
 def _rescore(job: Job, submission: Submission) -> None:
     """From the stored answers. Whatever happens here, the submission stays scored."""
-    if _is_spent(job):
+    if is_spent(job):
         lost = not default_storage.exists(submission.values_file)
         held(job).update(failure=LOST.format(submission.values_file) if lost else GIVEN_UP)
         logger.error("Submission %s could not be rescored. It keeps its results.", submission.id)
@@ -126,9 +134,7 @@ def _rescore(job: Job, submission: Submission) -> None:
 def _finish(job: Job, submission: Submission, results: list[StoredResult]) -> None:
     """Conditional on the attempt, so a job that ran twice is saved once."""
     protocol = submission.protocol = Protocol.objects.lock(submission.protocol_id)
-    if not held(job).delete()[0]:
-        # The lease ran out under a living worker, so the database was away.
-        excuse(job)
+    if not finish(job):
         return
     save_results(submission, results)
     # The truth may have been corrected while this job ran.

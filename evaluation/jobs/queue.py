@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -11,7 +12,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
 from benchmark.errors.outages import DATABASE_DOWN
-from benchmark.models import Protocol
+from benchmark.models import Protocol, TruthVersion
 from evaluation.jobs.wakeup import wake_workers
 from evaluation.models import Job, Status, Submission, Work
 
@@ -22,22 +23,41 @@ LEASE = timedelta(seconds=15)
 RETRY_AFTER = timedelta(seconds=2)
 # Protocols that take more answers than this have their own workers, and so hold up no small one.
 LARGE = 500_000
+ATTEMPTS = 3
+# Rescoring gives way to all work that a person waits for.
+PRIORITIES = {Work.CORRECTION: 1, Work.UPGRADE: 2}
+
+
+def queue_for(version: TruthVersion) -> str:
+    return "large" if version.trials * max(len(version.brief.classes), 1) > LARGE else "small"
 
 
 def enqueue(protocol: Protocol, submissions: Iterable[UUID], kind: Work = Work.UPLOAD) -> None:
     """A submission has one job at a time. When that ends, it queues whatever the submission still lacks."""
-    truth = protocol.truth
-    queue = "large" if truth.trials * max(len(truth.brief.classes), 1) > LARGE else "small"
-    jobs = [Job(submission_id=key, queue=queue, kind=kind) for key in submissions]
+    queue, keys = queue_for(protocol.truth), list(submissions)
+    # Rescoring is nobody's, and takes no turns.
+    teams = [] if kind in PRIORITIES else Submission.objects.filter(id__in=keys).values_list("id", "team")
+    owners = {key: f"team {team}" for key, team in teams}
+    _insert([Job(submission_id=key, queue=queue, kind=kind, owner=owners.get(key, "")) for key in keys])
+
+
+def add_job(kind: Work, key: str, arguments: dict[str, Any], *, queue: str, owner: str) -> None:
+    """Queues work that is not a submission's, unless a job with this key waits or runs."""
+    _insert([Job(kind=kind, key=key, arguments=arguments, queue=queue, owner=owner)])
+
+
+def _insert(jobs: list[Job]) -> None:
+    for job in jobs:
+        job.priority = PRIORITIES.get(Work(job.kind), 0)
     if jobs:
         Job.objects.bulk_create(jobs, ignore_conflicts=True)
-        transaction.on_commit(lambda: wake_workers(queue))
+        transaction.on_commit(lambda: wake_workers(jobs[0].queue))
 
 
 def waiting(queue: str) -> QuerySet[Job]:
-    """Jobs that nobody holds: new uploads in their order, then rescoring."""
+    """Jobs that nobody holds, in the order in which they will run."""
     free = Q(lease_until=None) | Q(lease_until__lt=Now())
-    return Job.objects.live().filter(free, queue=queue).order_by("kind", "id")
+    return Job.objects.live().filter(free, queue=queue).order_by("priority", "waits_since", "id")
 
 
 def claim(queue: str) -> Job | None:
@@ -48,9 +68,9 @@ def claim(queue: str) -> Job | None:
                 .filter(id=job.id, attempt=job.attempt)
                 .update(attempt=job.attempt + 1, lease_until=Now() + LEASE)
             ):
-                Submission.objects.filter(id=job.submission_id, status=Status.QUEUED).update(
-                    status=Status.RUNNING
-                )
+                if job.submission_id:
+                    queued = Submission.objects.filter(id=job.submission_id, status=Status.QUEUED)
+                    queued.update(status=Status.RUNNING)
                 job.attempt += 1
                 return job
     return None
@@ -59,6 +79,30 @@ def claim(queue: str) -> Job | None:
 def held(job: Job) -> QuerySet[Job]:
     """Empty once another worker has taken the job over."""
     return Job.objects.filter(id=job.id, attempt=job.attempt)
+
+
+def is_spent(job: Job) -> bool:
+    """True on the run after the last attempt, which only records that the work was given up."""
+    return job.attempt - job.excused > ATTEMPTS
+
+
+def finish(job: Job) -> bool:
+    """Call it in the transaction that saves the outcome. False means: save nothing, the job is another's."""
+    if held(job).delete()[0]:
+        return True
+    # The lease ran out under a living worker, so the database was away.
+    excuse(job)
+    return False
+
+
+def end_turn(job: Job) -> None:
+    """Puts the other jobs of this one's owner behind all that wait now: a round robin between owners."""
+    others = Job.objects.filter(owner=job.owner, queue=job.queue)
+    if job.owner and others.exists():
+        with transaction.atomic():
+            # Waiting for a row that another worker has locked could deadlock.
+            free = list(others.select_for_update(skip_locked=True).values_list("id", flat=True))
+            Job.objects.filter(id__in=free).update(waits_since=Now())
 
 
 def renew(job: Job) -> None:

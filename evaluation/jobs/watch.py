@@ -51,7 +51,7 @@ def _watch(job: Job, done: threading.Event) -> None:
     while not done.wait(LOOK_SECONDS):
         now = time.monotonic()
         if cap := _passed_cap(now - started):
-            logger.error("Submission %s passed %s. Ending this worker.", job.submission_id, cap)
+            logger.error("%s passed %s. Ending this worker.", job, cap)
             with suppress(Error):
                 release(job)
             # Nothing gentler stops native code.

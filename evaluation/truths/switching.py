@@ -38,12 +38,12 @@ def retry(protocol: Protocol) -> None:
 
 def lost_answers(protocol: Protocol) -> list[Job]:
     failed = rescorings(protocol).failed().select_related("submission__team").order_by("id")
-    return [job for job in failed if not default_storage.exists(job.submission.values_file)]
+    return [job for job in failed if not default_storage.exists(job.own_submission.values_file)]
 
 
 def go_on_without(protocol: Protocol, lost: list[Job]) -> None:
     """Takes these submissions' answers as gone for good. Hold the protocol's lock."""
-    protocol.submissions.filter(id__in=[job.submission_id for job in lost]).update(values_file="")
+    protocol.submissions.filter(id__in=[job.own_submission.id for job in lost]).update(values_file="")
     Job.objects.filter(id__in=[job.id for job in lost]).delete()
     switch_if_ready(protocol)
 

@@ -123,7 +123,7 @@ def retry(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpResp
 def give_up_answers(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpResponse:
     found = get_object_or_404(dataset.protocols, slug=protocol)
     if lost := switching.lost_answers(found):
-        names = "; ".join(f"{job.submission} by {job.submission.team}" for job in lost)
+        names = "; ".join(f"{job.submission} by {job.own_submission.team}" for job in lost)
         require_confirmation(
             request,
             "Go on without the lost answers?",

@@ -4,8 +4,8 @@ from django.test import TestCase
 from django.utils import timezone
 
 from benchmark.models import Dataset, Phase, Protocol
-from evaluation.jobs.evaluate import ATTEMPTS, work
-from evaluation.jobs.queue import claim
+from evaluation.jobs.evaluate import work
+from evaluation.jobs.queue import ATTEMPTS, claim
 from evaluation.models import Job
 from evaluation.organiser import actions
 from evaluation.submissions.erasing import erase_account

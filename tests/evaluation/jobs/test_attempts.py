@@ -6,8 +6,8 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from benchmark.config.logs import Formatter
-from evaluation.jobs.evaluate import ATTEMPTS, evaluate, work
-from evaluation.jobs.queue import claim
+from evaluation.jobs.evaluate import evaluate, work
+from evaluation.jobs.queue import ATTEMPTS, claim
 from evaluation.models import Job, Status, StoredResult
 from facebench.metrics.version import SCORING_VERSION
 

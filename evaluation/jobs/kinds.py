@@ -1,0 +1,20 @@
+"""What does each kind of job. A new kind is a member of `Work`, a function, and a line here.
+
+The function takes the claimed job, and may run twice. It gives up if `is_spent(job)`, works inside
+`watched(job)`, and saves in one transaction that starts with `if not finish(job): return`.
+"""
+
+from django.utils.module_loading import import_string
+
+from evaluation.models import Job, Work
+
+# By name, so that a worker loads only what it meets, and a later app can add its own.
+HANDLERS = {
+    Work.UPLOAD: "evaluation.jobs.evaluate.evaluate",
+    Work.CORRECTION: "evaluation.jobs.evaluate.evaluate",
+    Work.UPGRADE: "evaluation.jobs.evaluate.evaluate",
+}
+
+
+def run(job: Job) -> None:
+    import_string(HANDLERS[Work(job.kind)])(job)

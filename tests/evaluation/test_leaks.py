@@ -56,7 +56,7 @@ def test_the_walk_would_see_an_early_reveal_in_every_format(db, tmp_path, contes
 
 
 def test_the_walk_would_see_a_contest_turned_open_too_early(db, tmp_path):
-    viewers = {"entrant": "v1/submissions/|main/plots/folds|compare/plots/folds"}
+    viewers = {"entrant": "/submissions/[^/]+/$|compare/plots/folds"}
     found = search(CONTESTS["verification"], tmp_path, stage="open", rules="revealed", viewers=viewers)
     assert found.kinds >= {"twin differs", "secret plot", "single trial", "truth's hash"}
 

@@ -57,10 +57,9 @@ def secrets(contest, stage):
     }
     if stage != "revealed":
         return found | {"private value": spellings(each.metrics for each in private)}
-    # Rates of few trials are the same fractions again and again, so those that may be shown tell nothing.
-    large = [part.metrics for each in private for part in each.slices if part.trials >= SMALLEST_SLICE]
-    shown = spellings([*large, *(each.metrics for each in private)])
-    return {kind: texts - shown for kind, texts in found.items()}
+    # Now that values are shown, a rate such as 6/37 can equal a secret one by chance.
+    rates = {repr(part / whole)[:10] for whole in range(1, len(table) + 1) for part in range(whole)}
+    return {kind: texts - rates for kind, texts in found.items()}
 
 
 def secret_plots(contest, stage):

@@ -4,6 +4,7 @@ A table is never scaled. It is set in 8 pt, with intervals and marks in 7 pt. On
 column spans the page; then its text wraps; and what is still too wide, or too long, becomes several tables.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -16,11 +17,12 @@ from facebench.exports.sheet import Cell, Published, Sheet, ValueCell, mark, pri
 COLUMN, PAGE = 229, 469
 SIZE, SMALL, GAP = 8, 7, 8
 # The widths at which a column of text and a heading wrap, tried in turn.
-WRAPS = ((200, 56), (150, 56), (150, 30), (110, 30), (80, 30), (64, 30))
+WRAPS = ((200, 56), (150, 38), (110, 38), (80, 38), (64, 38), (52, 30))
 # A word in a heading is broken only past this width.
 WIDEST_VALUES = 80
 BOLD = 1.15
-LONGEST_TITLE, LONGEST_CELL, LONGEST_NOTE, LONGEST_LEGEND = 40, 120, 600, 1500
+# In characters.
+LONGEST_HEADING, LONGEST_CELL, LONGEST_NOTE, LONGEST_LEGEND = 60, 120, 600, 1500
 # A float cannot break across pages.
 LINES_PER_TABLE = 46
 # LaTeX can hold back only so many floats.
@@ -51,21 +53,19 @@ class Line(NamedTuple):
 class Column:
     heading: list[Line]
     cells: list[list[Line]]
+    width: float
     textual: bool
     has_values: bool
-
-    @property
-    def width(self) -> float:
-        return max(line.width for cell in (self.heading, *self.cells) for line in cell)
 
 
 def write(sheet: Sheet) -> str:
     letters = sheet.footnote_letters
-    for widths in WRAPS:
-        columns = _columns(sheet, letters, *widths)[1 if sheet.blocks else 0 :]
-        if _width(columns) <= PAGE:
+    layouts: list[list[list[Column]]] = []
+    for columns in _ever_narrower(sheet, letters):
+        layouts.append(_side_by_side(columns[1 if sheet.blocks else 0 :]))
+        if len(layouts[-1]) == 1:
             break
-    parts = [(some, rows) for some in _side_by_side(columns) for rows in _pages(sheet, some)]
+    parts = [(some, rows) for some in min(layouts, key=len) for rows in _pages(sheet, some)]
     legend, tables = sheet.legend, ["% Needs \\usepackage{booktabs}\n"]
     for number, (some, rows) in enumerate(parts):
         is_wide = _width(some) > COLUMN
@@ -86,24 +86,31 @@ def write(sheet: Sheet) -> str:
     return "".join(tables)
 
 
-def _columns(
-    sheet: Sheet, letters: Mapping[str, str], text_width: float, heading_width: float
-) -> list[Column]:
-    best, columns = sheet.best, []
-    for place, (heading, textual) in enumerate(zip(sheet.headings, sheet.textual, strict=True)):
-        cells = [
-            _cell(row[place], letters, text_width, bold=(number, place) in best)
-            for number, row in enumerate(sheet.rows)
-        ]
-        widest = max((line.width for cell in cells for line in cell), default=0)
-        above = _text(heading, _room_above(heading, max(heading_width, widest)))
-        columns.append(Column(above, cells, textual, bool(sheet.value_cells_in(place))))
-    return columns
+def _ever_narrower(sheet: Sheet, letters: Mapping[str, str]) -> Iterator[list[Column]]:
+    """The columns under each of WRAPS. Only text that is too wide is set again."""
+    best, headings, textual = sheet.best, sheet.headings, sheet.textual
+    has_values = [bool(sheet.value_cells_in(place)) for place in range(len(headings))]
+    cells: list[list[list[Line]]] = [[] for _ in headings]
+    widths = [math.inf for _ in headings]
+    for text_width, heading_width in WRAPS:
+        columns = []
+        for place, heading in enumerate(headings):
+            if widths[place] > text_width and (textual[place] or not cells[place]):
+                cells[place] = [
+                    _cell(row[place], letters, text_width, bold=(number, place) in best)
+                    for number, row in enumerate(sheet.rows)
+                ]
+                widths[place] = max((line.width for cell in cells[place] for line in cell), default=0)
+            short = clipped(heading, LONGEST_HEADING)
+            above = _text(short, _room_above(short, max(heading_width, widths[place])))
+            width = max(widths[place], *(line.width for line in above))
+            columns.append(Column(above, cells[place], width, textual[place], has_values[place]))
+        yield columns
 
 
 def _room_above(heading: str, width: float) -> float:
     """A long heading is broken, or it would widen its column; but not within a plain word."""
-    longest = max(map(ems, clipped(heading, LONGEST_CELL).split()), default=0) * SIZE
+    longest = max(map(ems, heading.split()), default=0) * SIZE
     return max(min(longest, WIDEST_VALUES), width)
 
 
@@ -117,7 +124,9 @@ def _cell(cell: Cell, letters: Mapping[str, str], text_width: float, *, bold: bo
     """An interval stands under its value, which keeps the table narrow."""
     if not isinstance(cell, ValueCell):
         lines = _text(printed(cell), text_width)
-        if isinstance(cell, Published) and (marks := ",".join(letters[text] for text in cell.footnotes)):
+        if isinstance(cell, Published) and (
+            marks := ",".join(sorted(letters[text] for text in cell.footnotes))
+        ):
             lines[-1] = Line(rf"{lines[-1].code}\marked{{{marks}}}", lines[-1].width + ems(marks) * SIZE)
         return lines
     number = _number(cell.number, SIZE * (BOLD if bold else 1), r"\textbf{%s}" if bold else "%s")
@@ -187,7 +196,7 @@ def _body(sheet: Sheet, columns: Sequence[Column], rows: range) -> Iterator[str]
         if is_new and row > rows.start:
             yield r"\midrule"
         if is_new and sheet.blocks:
-            title = escape(clipped(printed(sheet.rows[row][0]), LONGEST_TITLE))
+            title = escape(clipped(printed(sheet.rows[row][0]), LONGEST_HEADING))
             yield rf"\multicolumn{{{len(columns)}}}{{@{{}}l}}{{\itshape {title}}} \\"
         *upper, last = _lines([column.cells[row] for column in columns])
         yield from (f"{line}[-1pt]" for line in upper)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import repeat
 
 from anyascii import anyascii
 from pylatexenc.latexencode import RULE_REGEX, UnicodeToLatexConversionRule, UnicodeToLatexEncoder
@@ -22,6 +23,8 @@ ENCODER = UnicodeToLatexEncoder(
     unknown_char_policy="ignore",
     unknown_char_warning=False,
 )
+# Most cells need nothing done to them, and a board has thousands.
+PLAIN = re.compile(r"[A-Za-z0-9.()]+(?:[ -][A-Za-z0-9.()]+)*")
 # Upper bounds for Computer Modern at 8 pt, in ems. The fonts of conferences are narrower.
 EMS = {
     **dict.fromkeys(" .,:;'!|[]il", 0.34),
@@ -37,12 +40,14 @@ LONG_WORD, LONGEST_WORD = 30, 120
 
 def _latin(text: str) -> str:
     """Other scripts are transliterated, since pdflatex stops at them."""
+    if PLAIN.fullmatch(text):
+        return text
     composed = unicodedata.normalize("NFC", " ".join(text.split()))
     return "".join(filter(str.isprintable, UNPRINTABLE.sub(lambda found: anyascii(found[0]), composed)))
 
 
 def escape(text: str) -> str:
-    return str(ENCODER.unicode_to_latex(_latin(text)))
+    return text if PLAIN.fullmatch(text) else str(ENCODER.unicode_to_latex(_latin(text)))
 
 
 def clipped(text: str, most: int) -> str:
@@ -63,11 +68,13 @@ def prose(text: str, most: int = 2000) -> str:
 
 
 def ems(text: str) -> float:
-    return sum(EMS.get(char, WIDEST_EM) for char in text)
+    return sum(map(EMS.get, text, repeat(WIDEST_EM)))
 
 
 def wrapped(text: str, room: float) -> list[str]:
     """Lines of at most `room` ems. A word is broken only where it is wider than that."""
+    if ems(text) <= room:
+        return [text]
     lines = [""]
     for word in text.split():
         for piece in _pieces(word, room):
@@ -77,9 +84,10 @@ def wrapped(text: str, room: float) -> list[str]:
 
 
 def _pieces(word: str, room: float) -> Iterator[str]:
-    start = 0
-    for end in range(2, len(word) + 1):
-        if ems(word[start:end]) > room:
-            yield word[start : end - 1]
-            start = end - 1
-    yield word[start:]
+    """Broken after a hyphen where there is one."""
+    while ems(word) > room:
+        fitting = next(end for end in range(1, len(word)) if ems(word[: end + 1]) > room)
+        end = word.rfind("-", 1, fitting) + 1 or fitting
+        yield word[:end]
+        word = word[end:]
+    yield word

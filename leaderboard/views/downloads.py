@@ -14,6 +14,7 @@ from facebench.exports.bundle import bundle
 from facebench.exports.formats import FORMATS
 from facebench.exports.methods import VERSION
 from facebench.exports.names import slugs as file_names
+from facebench.exports.narrowing import RANK, RANK_INTERVAL, narrowed
 from facebench.exports.sheet import Cell, Published, Sheet, rank_range, value_cells
 from facebench.plots.plot import Entry
 from leaderboard.boards.board import board_of, parse_query, reported_on
@@ -38,7 +39,7 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
     shown, reported = board_of(disclosure, query), reported_on(disclosure, query)
     columns = shown.columns_with(reported)
     settings = ["Setting"] if protocol.training_settings else []
-    ranges = ["Rank interval"] if any(row.interval for row in shown.rows) else []
+    ranges = [RANK_INTERVAL] if any(row.interval for row in shown.rows) else []
     rows: list[list[Cell]] = [
         [
             row.rank,
@@ -54,7 +55,7 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
         [
             None,
             Published(row.name, row.citation, row.note),
-            "reported in a paper",
+            "published" if format == "tex" else "reported in a paper",
             *(None for _ in settings),
             *value_cells(columns, row.metric_values, bold_group=None),
             *(None for _ in ranges),
@@ -71,7 +72,9 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
         outdated and f"Not rescored since the truth was corrected: {', '.join(outdated)}.",
     ]
     footnote = " ".join(note for note in notes if isinstance(note, str) and note)
-    sheet = Sheet(title, ["Rank", "Method", "Team", *settings, *columns, *ranges], rows, footnote)
+    sheet = Sheet(title, [RANK, "Method", "Team", *settings, *columns, *ranges], rows, footnote)
+    if format == "tex":
+        sheet = narrowed(sheet, {disclosure.primary, shown.sort})
     return _sheet(sheet, "-".join(protocol.slugs), format)
 
 

@@ -15,6 +15,7 @@ def entered(world):
     return protocol, world.score("b", protocol, name="Strong net", skill=0.9)
 
 
+@pytest.mark.slow
 def test_every_export_cites_a_published_row_and_warns_of_it(world, entered):
     protocol, submission = entered
     get = world.browser().get
@@ -32,3 +33,10 @@ def test_an_export_says_what_it_holds_and_has_the_rank_intervals(world, entered)
     assert "Sorted by AUC. Only names that hold “strong”." in footnote
     rows = csv.DictReader(io.StringIO(get(board + "board.csv").text))
     assert [row["Rank interval"] for row in rows] == ["1", "2", ""]
+
+
+def test_a_board_is_one_latex_table_with_an_interval_for_what_ranks(world, entered):
+    text = world.browser().get(entered[0].get_absolute_url() + "board.tex").text
+    assert text.count(r"\begin{table") == 1
+    assert text.count(r"\minor{[") == 2
+    assert "2 (2) & Weak net" in text

@@ -37,6 +37,7 @@ def report(*arguments):
     return CliRunner().invoke(main, ["report", *map(str, arguments)])
 
 
+@pytest.mark.slow
 def test_the_command_gives_the_table_of_the_python_api_and_it_compiles(folder, tmp_path_factory, typeset):
     (folder, path), out = folder, tmp_path_factory.mktemp("out")
     suite = facebench.Suite(dict.fromkeys(NAMES, facebench.load("lfw", path)))

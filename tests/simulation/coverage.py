@@ -19,6 +19,7 @@ from facebench.scoring.ranks import rank_intervals
 from facebench.scoring.registry import task_of
 from facebench.scoring.scorer import Statistic
 from tests.simulation.settings import GROUP_SETTINGS, SCORE_SETTINGS, lfw_pairs, pairs
+from tests.simulation.suites import report_suites
 from tests.simulation.vectors import VECTOR_SETTINGS
 
 SETTINGS = SCORE_SETTINGS | VECTOR_SETTINGS
@@ -121,7 +122,7 @@ def report_groups(rng, runs):
                 yield f"{name} {key}"
 
 
-REPORTS = {"boards": report_boards, "groups": report_groups}
+REPORTS = {"boards": report_boards, "groups": report_groups, "suites": report_suites}
 
 
 def main():

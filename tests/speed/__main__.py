@@ -19,6 +19,7 @@ from tests.speed import (
     scaling,
     sealing,
     small,
+    suites,
     uploads,
 )
 from tests.speed.inputs import IJBC_PAIRS, Inputs
@@ -36,8 +37,8 @@ GROUPS = {
     "embeddings": embeddings.rows,
     "networks": networks.rows,
     "corrections": corrections.rows,
+    "suites": suites.rows,
     "features": features.rows,
-    "corrections": corrections.rows,
 }
 
 

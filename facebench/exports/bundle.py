@@ -112,4 +112,4 @@ def _hashes(context: Context, entries: Sequence[Entry]) -> str:
     lines = [
         rf"\noindent {prose(name, 300)}: \texttt{{\small {escape(sha)}}}\par" for name, sha in known if sha
     ]
-    return "\n".join([r"\section*{SHA-256}", *lines]) if lines else ""
+    return "\n".join([r"\section*{SHA-256}\raggedright", *lines]) if lines else ""

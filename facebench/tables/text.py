@@ -10,10 +10,13 @@ NOT_TEXT = "This file is not text, nor any known kind of table. Save it as CSV."
 
 
 def encoding_of(data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None:
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    # Accents in UTF-8 are valid Chinese too, which may rank first. Only UTF-16 and UTF-32 have zero bytes.
+    if b"\0" not in data and any("utf_8" in match.could_be_from_charset for match in matches):
+        return "utf_8"
+    if (best := matches.best()) is None:
         raise Rejected(Problem(NOT_TEXT))
-    return match.encoding
+    return best.encoding
 
 
 def decode(data: bytes) -> str:

@@ -82,6 +82,7 @@ class CorrectionForm(forms.Form):
     )
     stratified = forms.NullBooleanField(
         label="How to cut them",
+        required=False,
         widget=forms.Select(
             choices=[("", "As before, or consecutive"), (False, "Consecutive"), (True, "Stratified")]
         ),

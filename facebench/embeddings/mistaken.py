@@ -8,6 +8,7 @@ from facebench.embeddings.files import embeddings_of, read_embeddings
 from facebench.embeddings.images import names_of, takes_embeddings
 from facebench.embeddings.limits import limits_for
 from facebench.embeddings.vectors import check_embeddings
+from facebench.scoring.registry import task_of
 from facebench.tables.problems import Problem, Rejected
 
 HOW = "--embeddings on the command line, `score_embeddings` in Python"
@@ -37,6 +38,5 @@ def refuse_embeddings(file: object, trials: Trials) -> None:
         return
     if min(height, width) > NARROW:
         cause = f"These {height:,} rows of {width:,} numbers look like embeddings, not scores."
-        raise Rejected(
-            Problem(f"{cause} Send them as embeddings ({HOW}), or give one score for each pair.")
-        ) from None
+        other = "" if task_of(trials.brief).pairs_all_rows else ", or give one score for each pair"
+        raise Rejected(Problem(f"{cause} Send them as embeddings ({HOW}){other}.")) from None

@@ -91,9 +91,10 @@ def in_chunks(count: int, width: int, work: Callable[[slice], object]) -> None:
 
 
 def rows_of(matrix: Array, rows: Ints) -> Array:
-    """A view where the rows follow each other, else a copy."""
-    if len(rows) > 1 and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
-        return matrix[rows[0] : rows[-1] + 1]
+    """A view where the rows rise in equal steps, else a copy."""
+    step = int(rows[1]) - int(rows[0]) if len(rows) > 1 else 0
+    if step > 0 and int(rows[-1]) - int(rows[0]) == step * (len(rows) - 1) and (np.diff(rows) == step).all():
+        return matrix[rows[0] : rows[-1] + 1 : step]
     return matrix[rows]
 
 
@@ -173,6 +174,8 @@ class Space:
 
     def scores_at(self, a: Ints, b: Ints, cells: Ints) -> Floats:
         """The exact scores of some cells, counted row by row, of the block of `a` against `b`."""
+        if not len(cells):
+            return np.empty(0)
         if 8 * len(cells) < len(a) * len(b):
             rows, columns = np.divmod(cells, len(b))
             return self.scores(a[rows], b[columns])

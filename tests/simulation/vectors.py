@@ -56,7 +56,7 @@ def all_pairs(rng):
 
 
 def uneven(rng):
-    """All pairs of 500 subjects. As in LFW, most have one image and a few have dozens."""
+    """All pairs of 500 subjects. As in LFW, most have one image and a few have many."""
     return every_pair(rng, 1 + (40 / np.arange(3, 503) ** 0.7).astype(int))
 
 

@@ -103,7 +103,9 @@ class TailCurve:
         own = self._sizes * (self._sizes - 1) / 2
         sums = (hits - tar * own) / (count - own) * (1 - 1 / self._units) ** 0.5
         parts = Parts(_by_place(sums), trials=_by_place(by_trial))
-        return SamplingError(parts, self._units, count)
+        # Kish's effective number of subjects gives the degrees of freedom, down to those of a few.
+        effective = max(round(count**2 / (own**2).sum()), FEW_SUBJECTS)
+        return SamplingError(parts, min(self._units, effective), count)
 
     def _impostor_error(self, accepted: Pairs) -> SamplingError:
         units, sizes, count = int(np.count_nonzero(self._sizes)), self._sizes, self.group.impostors

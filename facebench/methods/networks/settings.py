@@ -21,7 +21,7 @@ class Network:
 NETWORKS = {
     "alexnet": Network(None, 3e-4),
     "resnet18": Network("timm/resnet18.tv_in1k", 3e-4),
-    "resnext50": Network("timm/resnext50_32x4d.a1h_in1k", 3e-4),
+    "resnext50": Network("timm/resnext50_32x4d.a1h_in1k", 1e-3),
 }
 
 

@@ -126,6 +126,10 @@ class Submission(models.Model):
     # The answers in the order of `truth`, so that rescoring and comparing never read the upload again.
     # Empty on a scored submission whose answers are gone for good.
     values_file = models.CharField(max_length=200, blank=True)
+    # Of both files. They count towards the user's cap.
+    stored_bytes = models.PositiveBigIntegerField(default=0)
+    # When a rejected file is deleted.
+    kept_until = models.DateTimeField(null=True)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     complete = models.BooleanField(default=True)
@@ -236,6 +240,71 @@ class StoredResult(models.Model):
         return f"{self.submission_id} on {self.split}"
 
 
+class StoredComparison(models.Model):
+    """Submission a minus submission b. It can be computed again. Read it through `comparisons` only."""
+
+    # Names the two submissions, the truth version, the split and the version of the scoring code.
+    key = models.CharField(max_length=200, unique=True)
+    truth = models.ForeignKey(TruthVersion, on_delete=models.CASCADE, related_name="+")
+    # Null where the workers gave it up.
+    metrics = models.JSONField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class StoredSliceDifferences(models.Model):
+    """A comparison on the slices of one column, so that a page reads only the columns that it shows."""
+
+    comparison = models.ForeignKey(StoredComparison, on_delete=models.CASCADE, related_name="columns")
+    by = models.TextField()
+    slices = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.by
+
+
+class ImportStatus(models.TextChoices):
+    WORKING = "working"
+    # The organiser has yet to agree to its preview.
+    ASKING = "asking"
+    DONE = "done"
+    REJECTED = "rejected"
+
+
+class Import(models.Model):
+    """An organiser's files on their way to a truth, or a return to an earlier version. It lasts a day."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="imports")
+    # Null until it has made a new dataset.
+    dataset = models.ForeignKey(Dataset, null=True, on_delete=models.CASCADE, related_name="imports")
+    back_to = models.ForeignKey(TruthVersion, null=True, on_delete=models.CASCADE, related_name="+")
+    # Each file's stored name and its own.
+    files = models.JSONField(default=list)
+    # The form's fields as they were sent, and what they say about the files.
+    fields = models.JSONField(default=dict)
+    choices = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    status = models.CharField(max_length=10, choices=ImportStatus, default=ImportStatus.WORKING)
+    step = models.PositiveSmallIntegerField(default=0)
+    # What it would change, and from which versions. It goes ahead only while both are as agreed.
+    preview = models.JSONField(default=list)
+    earlier_versions = models.JSONField(default=list)
+    agreed = models.BooleanField(default=False)
+    # What it did, or the problems that stopped it.
+    messages = models.JSONField(default=list)
+    question = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+    def get_absolute_url(self) -> str:
+        return reverse("organise-import", args=[self.id])
+
+
 class Work(models.IntegerChoices):
     """The kinds of job. `evaluation.jobs.kinds` says what does each."""
 
@@ -244,6 +313,10 @@ class Work(models.IntegerChoices):
     CORRECTION = 20, "rescoring"
     # Of a result that older scoring code gave.
     UPGRADE = 30, "upgrading"
+    COMPARISON = 60, "comparing"
+    IMPORT = 70, "importing"
+    # Of a list that an older leak audit passed.
+    AUDIT = 90, "auditing"
 
 
 def kinds_of_work() -> list[tuple[int, str]]:
@@ -279,6 +352,8 @@ class Job(models.Model):
     attempt = models.PositiveIntegerField(default=0)
     # Attempts lost to a service being down, which say nothing about the file.
     excused = models.PositiveIntegerField(default=0)
+    # Its file passed the cap on reading, so the next attempt rejects it unread.
+    overran = models.BooleanField(default=False)
     lease_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 

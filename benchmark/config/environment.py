@@ -23,6 +23,7 @@ FORMS = {
     "SIGNUP": ("open|closed", "open or closed"),
     "STORAGE_URL": ("s3://.+", S3_FORM),
     "UPLOAD_RATE": (f"{COUNT}/(s|sec|second|m|min|minute|h|hour|d|day)", "a rate such as 120/hour"),
+    "USER_MEGABYTES": (COUNT, "a whole number above 0"),
 }
 
 

@@ -23,6 +23,7 @@ SIGNUP_OPEN: bool = env.str("SIGNUP", "open") == "open"
 QUEUES = ("small", "large")
 JOB_SECONDS: int = env.int("JOB_SECONDS", 600)
 JOB_MEGABYTES: int = env.int("JOB_MEGABYTES", 8192)
+USER_MEGABYTES: int = env.int("USER_MEGABYTES", 0)
 
 INSTALLED_APPS = [
     "benchmark",

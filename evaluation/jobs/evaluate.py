@@ -29,6 +29,7 @@ from evaluation.models import Job, Status, StoredResult, Submission, Work
 from evaluation.results.entries import record
 from evaluation.results.scoring import lacking, rescored, save_results, scored
 from evaluation.results.standings import settle
+from evaluation.submissions.storage import drop_files, keep_briefly
 from evaluation.submissions.uploads import read_upload
 from evaluation.truths.switching import switch_if_ready
 from facebench.tables.problems import Problem, Rejected, Unclear
@@ -49,6 +50,7 @@ OUTCOME = [
     "failures",
     "complete",
     "values_file",
+    "stored_bytes",
     "truth",
     "seconds",
 ]
@@ -147,7 +149,9 @@ def _finish(job: Job, submission: Submission, results: list[StoredResult]) -> No
         submission.save(update_fields=["seconds"])
     # A question is answered without a second upload, so its file stays.
     if submission.check_only and not submission.question:
-        transaction.on_commit(partial(default_storage.delete, submission.file), robust=True)
+        drop_files(Submission.objects.filter(id=submission.id))
+    elif submission.status == Status.REJECTED:
+        keep_briefly(submission)
     if results and job.kind != Work.CORRECTION:
         submission.refresh_from_db(fields=["name", "status", "private", "withdrawn", "final"])
         if job.kind == Work.UPLOAD:

@@ -10,17 +10,20 @@ from pathlib import Path
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import Min
+from django.db.models import Min, Q
 from django.utils import timezone
 
 from benchmark.models import Dataset, Datasets, Protocol, TruthVersion
-from evaluation.models import Job, Submission
+from evaluation.models import Import, ImportStatus, Job, Submission
 from evaluation.submissions.answers import answers_name
+from evaluation.submissions.storage import drop_expired_files
 
 logger = logging.getLogger(__name__)
 FOLDERS = ("uploads", "answers", "truth", "kits", "materials", "pending")
 # A file is stored before its row is, so a young file may yet be named.
 YOUNG = timedelta(hours=1)
+# For how long an import can be looked at, answered or agreed to.
+IMPORT_TIME = timedelta(days=1)
 EVERY_SECONDS = 3600
 # The worker with the least to do.
 QUEUE = "large"
@@ -43,6 +46,9 @@ def files_of(datasets: Datasets) -> set[str]:
     for owners in protocols, versions:
         for materials in owners.values_list("materials", flat=True):
             names.update((materials or {}).values())
+    imports = Import.objects.filter(Q(dataset=None) | Q(dataset__in=datasets))
+    for files in imports.values_list("files", flat=True):
+        names.update(stored for stored, _ in files)
     return names - {""}
 
 
@@ -59,7 +65,10 @@ def delete(name: str) -> None:
 
 
 def sweep() -> int:
-    """Gives how many files it deleted."""
+    """Gives how many unnamed files it deleted."""
+    drop_expired_files()
+    ended = Import.objects.exclude(status=ImportStatus.WORKING)
+    ended.filter(created_at__lt=timezone.now() - IMPORT_TIME).delete()
     # Files that are older than the database belong to another one, as after a restore that broke off.
     created = MigrationRecorder(connection).migration_qs.aggregate(first=Min("applied"))["first"]
     until, deleted = timezone.now() - YOUNG, 0

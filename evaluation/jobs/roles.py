@@ -41,10 +41,15 @@ def web(host: str, port: str, processes: str) -> None:
     server.serve(target_loader=resolve_name)
 
 
-def worker(queue: str) -> None:
+def worker(queue: str, *overrun: str) -> None:
+    """`overrun` is the job and attempt whose file ended the worker before this one."""
     start()
     from django.conf import settings
 
+    from evaluation.jobs.reading import hand_back_overrun
+
+    if overrun:
+        hand_back_overrun(queue, *map(int, overrun))
     warm_up()
     if queue == "small":
         # Scoring loads it late, for the command line's sake; here no first upload should wait for it.

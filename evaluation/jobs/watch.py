@@ -7,23 +7,26 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 import psutil
 from django.conf import settings
 from django.db import Error, connection
 
 from evaluation.jobs.queue import LEASE, release, renew
+from evaluation.jobs.reading_slot import own_memory
 from evaluation.models import Job
 
 logger = logging.getLogger(__name__)
 RENEW_SECONDS = LEASE.total_seconds() / 4
 LOOK_SECONDS = 0.05
 ALARM_GRACE_SECONDS = 10
+running: ContextVar[Job] = ContextVar("running")
 
 
 @contextmanager
 def watched(job: Job) -> Iterator[None]:
-    done = threading.Event()
+    done, earlier = threading.Event(), running.set(job)
     watcher = threading.Thread(target=_watch, args=(job, done), daemon=True)
     watcher.start()
     # Native code that keeps the interpreter's lock stops the watcher too, but not the kernel's alarm.
@@ -32,6 +35,7 @@ def watched(job: Job) -> Iterator[None]:
         yield
     finally:
         signal.alarm(0)
+        running.reset(earlier)
         done.set()
         watcher.join()
 
@@ -39,11 +43,7 @@ def watched(job: Job) -> Iterator[None]:
 def _passed_cap(seconds: float) -> str | None:
     if seconds > settings.JOB_SECONDS:
         return "FACEBENCH_JOB_SECONDS"
-    return (
-        "FACEBENCH_JOB_MEGABYTES"
-        if psutil.Process().memory_info().rss > settings.JOB_MEGABYTES << 20
-        else None
-    )
+    return "FACEBENCH_JOB_MEGABYTES" if own_memory(psutil.Process()) > settings.JOB_MEGABYTES << 20 else None
 
 
 def _watch(job: Job, done: threading.Event) -> None:

@@ -15,6 +15,7 @@ from benchmark.models import Protocol
 from evaluation.jobs.queue import enqueue
 from evaluation.models import Setting, Submission
 from evaluation.submissions.rules import require_rate, reserve_slot, why_shut
+from evaluation.submissions.storage import require_room
 from facebench.predictions.limits import limits_for
 
 # What a submitter says about how the file is to be read.
@@ -31,7 +32,7 @@ def submit(submission: Submission, file: "UploadedFile[bytes]", user: User) -> S
     digest = hashlib.sha256()
     for chunk in file.chunks(1 << 20):
         digest.update(chunk)
-    submission.user = user
+    submission.user, submission.stored_bytes = user, file.size or 0
     submission.file_digest = digest.hexdigest()
     submission.file_name = file.name or "upload"
     # Storing can be slow, so it comes before the locks.
@@ -63,6 +64,7 @@ def _accept(submission: Submission, user: User) -> Submission:
         if protocol.sealed:
             submission.extra_slot = reserve_slot(protocol, team, now)
     require_rate(user, now)
+    require_room(user, submission.stored_bytes)
     submission.team, submission.truth = team, protocol.truth
     submission.setting = (
         (submission.setting or Setting.UNRESTRICTED_LABELLED) if protocol.training_settings else ""

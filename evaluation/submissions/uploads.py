@@ -7,10 +7,12 @@ import numpy as np
 
 from benchmark.models import Protocol, TruthVersion
 from benchmark.storage.files import local_path
+from evaluation.jobs.reading import capped_reading
 from evaluation.models import Status, Submission
 from evaluation.submissions.answers import store_answers
 from facebench.datasets.truth import Trials
 from facebench.predictions.format import Options, Predictions
+from facebench.predictions.limits import limits_for
 from facebench.scoring.correction import earlier_rows
 from facebench.scoring.files import check_file, not_checked, read_file
 from facebench.tables.problems import Rejected, Unclear
@@ -29,6 +31,7 @@ def read_upload(submission: Submission) -> None:
     submission.read_as = asdict(predictions.read_as) if predictions.read_as else None
     if not submission.check_only:
         submission.values_file = store_answers(submission, predictions.values)
+        submission.stored_bytes += predictions.values.nbytes
         # Over the whole file: a count over the scored rows would tell which those are.
         failed = (predictions.values == -np.inf).reshape(len(predictions.values), -1).all(axis=1)
         submission.failures = int(np.count_nonzero(failed))
@@ -54,21 +57,22 @@ def _trials(version: TruthVersion) -> Trials:
 
 
 def _read(submission: Submission, version: TruthVersion) -> Predictions:
+    truth, limits = version.load(), limits_for(version.trials, version.brief)
     others = Protocol.objects.filter(dataset=submission.protocol.dataset_id, truth__sealed=False)
     siblings = {
         other.slug: partial(_trials, other.truth)
         for other in others.exclude(id=submission.protocol_id).select_related("truth")
+        # One far longer than the file could be would only spend the memory that reading may take.
+        if other.truth.trials <= limits.rows
     }
     options = Options(submission.column or None, submission.polarity or None, submission.in_order)  # type: ignore[arg-type]
     name = submission.file_name
-    with local_path(submission.file) as path:
+    with local_path(submission.file) as path, capped_reading(limits):
         if submission.check_only:
             return check_file(
-                path, _trials(version), name=name, options=options, siblings=siblings, truth=version.load()
+                path, _trials(version), name=name, options=options, siblings=siblings, truth=truth
             )
-        return read_file(
-            path, version.load(), sealed=version.sealed, name=name, options=options, siblings=siblings
-        )
+        return read_file(path, truth, sealed=version.sealed, name=name, options=options, siblings=siblings)
 
 
 def left_unchecked(submission: Submission) -> str | None:

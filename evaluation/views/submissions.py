@@ -85,6 +85,8 @@ def pick(request: SignedInRequest, id: UUID) -> HttpResponse:
 def download(request: SignedInRequest, id: UUID) -> FileResponse:
     submission = _own(request, id)
     if not submission.file:
+        if submission.user_id:
+            raise Refused("This file is gone: a rejected or checked file is kept only briefly.", status=410)
         raise Refused("This file was deleted with its uploader's account.", status=410)
     return FileResponse(
         default_storage.open(submission.file),

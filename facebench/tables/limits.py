@@ -26,6 +26,11 @@ class Limits:
         size = 16 * MB + 128 * answers
         return cls(size, 2 * size, rows=10_000 + 2 * answers, columns=256 + 2 * per_row)
 
+    @property
+    def memory_bytes(self) -> int:
+        """What a server lets the reading take: room for JSON and workbooks, which cost the most."""
+        return 8 * self.unpacked_bytes
+
     def check_shape(self, rows: int, columns: int) -> None:
         # A compressed table can declare far more cells than it has bytes.
         for count, limit, what in (

@@ -4,6 +4,8 @@ import os
 import re
 import signal
 
+import numpy as np
+
 from tests.servers import is_gone, kill, paused, wait_for
 from tests.services.contest import LARGE, OPEN
 
@@ -49,14 +51,18 @@ def test_job_past_the_time_cap_fails(seeded, contest):
     assert site.log.read_text().count(f"{hung} passed FACEBENCH_JOB_SECONDS") == 3
 
 
-def test_job_past_the_memory_cap_fails_and_a_small_one_does_not(seeded, contest):
-    swelling = b"[" + b",".join([b'{"id":1,"similarity":0.5,"x":[[],[],{},{}]}'] * 1_100_000) + b"]"
+def test_job_past_the_memory_cap_while_scoring_fails_and_a_small_one_does_not(seeded, contest):
     with seeded(JOB_MEGABYTES=500) as site:
         client = site.client(contest.tokens[0])
-        failed = client.score(LARGE, swelling, file_name="scores.json")
+        client.score(LARGE, b"")
+        with paused(site.role("worker", "large")):
+            sent = client.upload(LARGE, b"").json()["id"]
+            # As if it had been read, into answers of 1 GB that are a hole in their file.
+            np.lib.format.open_memmap(site.home / "files/swollen.npy", "w+", shape=(125_000_000,))
+            site.query("UPDATE evaluation_submission SET values_file = 'swollen.npy' WHERE status = 'queued'")
+        assert client.outcome(sent)["status"] == "failed"
         contest.check(client.score(OPEN, contest.file()))
-    assert failed["status"] == "failed"
-    assert site.log.read_text().count(f"{failed['id']} passed FACEBENCH_JOB_MEGABYTES") == 3
+    assert site.log.read_text().count(f"{sent} passed FACEBENCH_JOB_MEGABYTES") == 3
 
 
 def test_large_job_holds_up_no_small_one_and_ctrl_c_hands_it_back(seeded, contest):

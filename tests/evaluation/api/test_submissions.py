@@ -58,7 +58,7 @@ def test_check_scores_nothing_and_keeps_no_file(world, protocol, user, django_ca
         check = polled(world, user, world.post(user, protocol, ending="checks/"))
     assert (check["status"], check["problems"], check["result"]) == ("scored", [], None)
     assert world.rows(protocol) == []
-    assert not default_storage.exists(Submission.objects.get().file)
+    assert not default_storage.exists(f"uploads/{Submission.objects.get().id}")
     assert polled(world, user, world.post(user, protocol, b"id,score\nx,1", ending="checks/"))["problems"]
 
 

@@ -12,6 +12,8 @@ from benchmark.accounts.models import Entrant, User, Viewer, new_secret
 from benchmark.storage.files import local_path
 from benchmark.validators import plain_text, web_link
 from facebench.datasets.truth import Brief, Truth
+from facebench.scoring.registry import task_of
+from facebench.scoring.task import Task
 
 
 class Visibility(models.TextChoices):
@@ -123,7 +125,7 @@ class TruthVersion(models.Model):
 
     digest = models.CharField(max_length=64)
     sealed = models.BooleanField()
-    primary = models.CharField(max_length=40)
+    primary = models.CharField(max_length=100)
     # Null only within the transaction that makes the protocol, as each names the other.
     protocol = models.ForeignKey("Protocol", null=True, on_delete=models.CASCADE, related_name="versions")
 
@@ -148,6 +150,10 @@ class TruthVersion(models.Model):
     @cached_property
     def brief(self) -> Brief:
         return Brief.from_json(self.brief_fields)
+
+    @cached_property
+    def task(self) -> Task:
+        return task_of(self.brief).ranking_by(self.primary)
 
     @property
     def flagged(self) -> bool:
@@ -249,6 +255,70 @@ class ReportedResult(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Suites(models.QuerySet["Suite"]):
+    def within(self, datasets: models.QuerySet[Dataset]) -> Self:
+        """Those with no protocol outside these datasets, and none that has been deleted."""
+        inside = SuiteColumn.objects.filter(protocol__dataset__in=datasets).values("id")
+        return self.exclude(id__in=SuiteColumn.objects.exclude(id__in=inside).values("suite"))
+
+    def visible_to(self, viewer: Viewer) -> Self:
+        """All or nothing, since an overall value would tell of a column that is left out."""
+        return self.within(Dataset.objects.visible_to(viewer))
+
+    def editable_by(self, user: User) -> Self:
+        return self.filter(Q(owner=user) | Q(id__in=Suite.objects.within(user.organises.all()).values("id")))
+
+
+class Suite(models.Model):
+    """Several protocols with one overall rank. It holds no results: its board is read from theirs."""
+
+    class RankBy(models.TextChoices):
+        MEAN = "mean", "The mean"
+        MEAN_MINUS_DEVIATION = "mean-minus-deviation", "The mean minus the deviation"
+        BORDA = "borda", "The Borda count: rows beaten, summed over the protocols"
+
+    slug = models.SlugField(unique=True, help_text="Its name in addresses. It cannot be changed later.")
+    title = models.CharField(max_length=160, validators=[plain_text])
+    description = models.TextField(blank=True)
+    rank_by = models.CharField(max_length=20, choices=RankBy, default=RankBy.MEAN)
+    owner = models.ForeignKey(User, null=True, blank=True, on_delete=models.SET_NULL, related_name="suites")
+    # The dataset whose import made it, and whose later imports add to it.
+    origin = models.OneToOneField(
+        Dataset, null=True, blank=True, on_delete=models.CASCADE, related_name="own_suite"
+    )
+    # Rises with every change to it or its columns, and so names its cached pages.
+    revision = models.PositiveBigIntegerField(default=0)
+
+    objects = Suites.as_manager()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("suite", args=[self.slug])
+
+
+class SuiteColumn(models.Model):
+    suite = models.ForeignKey(Suite, on_delete=models.CASCADE, related_name="columns")
+    # Null once its draft is deleted. That hides the suite, whose text may tell of the draft, until an edit.
+    protocol = models.ForeignKey(Protocol, null=True, on_delete=models.SET_NULL, related_name="suite_columns")
+    place = models.PositiveSmallIntegerField()
+    # Without them, the protocol's name and its primary metric.
+    heading = models.CharField(max_length=40, blank=True, validators=[plain_text])
+    metric = models.CharField(max_length=100, blank=True)
+    weight = models.FloatField(default=1)
+
+    class Meta:
+        ordering = ["place", "id"]
+        constraints = [models.UniqueConstraint(fields=["suite", "protocol"], name="one_column_per_protocol")]
+
+    def __str__(self) -> str:
+        return self.heading or str(self.protocol)
 
 
 class AuditEntry(models.Model):

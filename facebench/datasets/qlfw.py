@@ -10,7 +10,7 @@ from facebench.datasets.columns import slice_column
 from facebench.datasets.lfw_protocols import other_named, read_views
 from facebench.datasets.pairs import Dialect, PairReader
 from facebench.datasets.sources import Source, matching, not_found
-from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
+from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec, SuiteSpec
 from facebench.datasets.twins import CLEAN, PAIR
 from facebench.tables.problems import Problem, Rejected, quoted
 
@@ -27,6 +27,19 @@ LISTS = {"al": "all impairments", **IMPAIRMENTS, PAIRED: EVERY_VERSION}
 PAIRED_DESCRIPTION = (
     "Say how alike the two faces of each pair are. Every pair is listed clean, and again with each impaired "
     "version of its second image. Results give each level's loss against the clean pairs."
+)
+SUITE = SuiteSpec(
+    "view2",
+    "View 2",
+    "Verification on each View 2 list, at that list's own thresholds.",
+    {
+        "view2-al": "All",
+        "view2-j2": "JPEG 2000",
+        "view2-jp": "JPEG",
+        "view2-wn": "Noise",
+        "view2-gb": "Blur",
+        "view2-co": "Contrast",
+    },
 )
 KINDS = ("or", *IMPAIRMENTS, "mixed")
 LEVELS = "01234"
@@ -78,6 +91,7 @@ def read(sources: Sequence[Source], options: ImportOptions) -> DatasetSpec:
         bibtex=BIBTEX,
         homepage="http://ivulab.asu.edu",
         notes=tuple(dict.fromkeys(reader.notes)),
+        suite=SUITE,
     )
     pair_lists = [*matching(lists, r"pairs.*\.(txt|csv|tsv)"), *(source for _, source in others)]
     return _unofficial(spec) if _are_unofficial(pair_lists) else spec

@@ -38,6 +38,18 @@ class ProtocolSpec:
 
 
 @dataclass(frozen=True)
+class SuiteSpec:
+    """Protocols that a server ranks together, once it has two of them."""
+
+    # It follows the dataset's slug, as the title follows the dataset's title.
+    slug: str
+    title: str
+    description: str
+    # Each column's heading, by its protocol's slug. The files may hold only some of these.
+    headings: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class DatasetSpec:
     title: str
     description: str
@@ -54,6 +66,7 @@ class DatasetSpec:
     facts: Mapping[str, Any] = field(default_factory=dict)
     # What was repaired or ignored in the files, for the organiser.
     notes: tuple[str, ...] = ()
+    suite: SuiteSpec | None = None
 
 
 @dataclass(frozen=True)

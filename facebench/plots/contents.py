@@ -13,7 +13,7 @@ def metrics_in(task: str, parts: Iterable[Result | Slice | Fold], primary: str |
     keys = {
         key for part in parts for key, metric_value in part.metrics.items() if metric_value.value is not None
     }
-    metrics = (metric for metric in TASKS[task].metrics if metric.key in keys)
+    metrics = (metric for metric in TASKS[task].ranking_by(primary or "").metrics if metric.key in keys)
     return sorted(metrics, key=lambda metric: metric.key != primary)
 
 

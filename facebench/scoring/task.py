@@ -8,6 +8,7 @@ import polars as pl
 
 from facebench.datasets.truth import Truth
 from facebench.predictions.format import Answers, PredictionFormat
+from facebench.scoring.across_groups import PREFIX, keys_across, metric_across, scorer_across
 from facebench.scoring.assessment import Assessment, assess
 from facebench.scoring.comparison import compare
 from facebench.scoring.metric import Metric
@@ -63,7 +64,21 @@ class Task:
     allows_missing_folds: bool = False
 
     def metric(self, key: str) -> Metric:
+        if key.startswith(PREFIX):
+            return metric_across(key)
         return next(metric for metric in self.metrics if metric.key == key)
+
+    def primaries(self, truth: Truth) -> list[str]:
+        """What a protocol can rank by: `rankable`, and mean minus deviation over each slicing's groups."""
+        keys = self.rankable(truth)
+        return keys + keys_across(truth) if "accuracy" in keys else keys
+
+    def ranking_by(self, primary: str) -> "Task":
+        """The task whose results hold this metric, which may be one across groups."""
+        if not primary.startswith(PREFIX):
+            return self
+        metrics = (*self.metrics, metric_across(primary))
+        return replace(self, metrics=metrics, scorer=scorer_across(self.scorer, primary))
 
     def assess(self, answers: Answers, truth: Truth, *, intervals: bool = True) -> Assessment:
         answered, (answers,) = self._answered(truth, answers)

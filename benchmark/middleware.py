@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
+from benchmark import arrivals
 from benchmark.confirmation import Unconfirmed
 from benchmark.errors.refusals import answer, as_refusal, is_api, require_body_size
 
@@ -13,6 +14,9 @@ class RefusalMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
         """Runs before the CSRF check, which reads a form's whole body. The API's uploads check themselves."""
         try:
+            may_hold_file = is_api(request) or hasattr(view, "file_limit")
+            if request.method == "POST" and may_hold_file and "dataset" in kwargs:
+                arrivals.begin(request, kwargs["dataset"])
             if request.method != "POST":
                 require_body_size(request, 0)
             elif not is_api(request):
@@ -25,6 +29,10 @@ class RefusalMiddleware(MiddlewareMixin):
                 return response
             raise
         return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        arrivals.end(request)
+        return response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if isinstance(exception, Unconfirmed):

@@ -114,3 +114,13 @@ class SentForm(models.Model):
 
     def __str__(self) -> str:
         return self.digest[:12]
+
+
+class Arrival(models.Model):
+    """An upload to a contest that is still being sent. The reveal waits for it."""
+
+    dataset = models.ForeignKey("benchmark.Dataset", on_delete=models.CASCADE, related_name="arrivals")
+    started_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return str(self.started_at)

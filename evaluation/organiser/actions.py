@@ -5,7 +5,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Min
 from django.utils import timezone
 
 from benchmark.accounts.models import Team, User
@@ -15,7 +15,7 @@ from evaluation.jobs.orphans import delete_unnamed, files_of
 from evaluation.models import Job, Split, Status, StoredResult, Submission, Work
 from evaluation.results.entries import pass_over
 from evaluation.results.standings import settle
-from evaluation.submissions.rules import in_utc
+from evaluation.submissions.rules import GRACE, in_utc
 from evaluation.truths import switching
 from evaluation.truths.versions import new_version, store_files
 
@@ -56,13 +56,19 @@ def why_no_reveal(dataset: Dataset, protocols: list[Protocol]) -> str | None:
     """Protocols of one dataset share images, so all are revealed together."""
     if not protocols:
         return "There is nothing left to reveal."
-    latest = dataset.teams.aggregate(latest=Max("closes_at"))["latest"]
+    times = Dataset.objects.filter(id=dataset.id).aggregate(
+        granted=Max("teams__closes_at"), arriving_since=Min("arrivals__started_at")
+    )
+    latest, arriving_since = times["granted"], times["arriving_since"]
     for protocol in protocols:
         if not protocol.phase.closes_at:
             return f"Give {protocol.slug} a closing time first."
         closes_at = max(protocol.phase.closes_at, latest or protocol.phase.closes_at)
         if closes_at > timezone.now():
             return f"{protocol.slug} takes uploads until {in_utc(closes_at)}."
+        last_chance = closes_at + GRACE
+        if arriving_since and arriving_since < closes_at and timezone.now() < last_chance:
+            return f"An upload that began in time is still arriving. It has until {in_utc(last_chance)}."
         if protocol.next_truth_id:
             return f"The correction of {protocol.slug} is not finished."
     uploads = Job.objects.filter(kind=Work.UPLOAD, submission__check_only=False)

@@ -13,7 +13,6 @@ from django.forms import BaseForm
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
@@ -33,7 +32,6 @@ from evaluation.organiser.forms import (
     on_disk,
 )
 from evaluation.organiser.held_files import PENDING, HeldFiles
-from evaluation.submissions.rules import GRACE
 from evaluation.truths.importing import import_dataset
 from facebench.tables.problems import Rejected, Unclear
 
@@ -219,12 +217,6 @@ def reveal(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
         consequences.append(
             f"The server failed on the last upload of: {', '.join(unlucky)}. To let them send it again, "
             "cancel, and grant them a later close under Entrants."
-        )
-    since = timezone.now() - GRACE
-    if any(each.filter(closes_at__gt=since).exists() for each in (dataset.phases, dataset.teams)):
-        consequences.append(
-            f"The close was less than {GRACE.seconds // 60} minutes ago. An upload that began in time may "
-            "still be arriving, and the reveal would refuse it."
         )
     require_confirmation(
         request, "Reveal the final board?", *consequences, button="Reveal", back=overview_of(dataset)

@@ -1,8 +1,10 @@
+import io
 from datetime import timedelta
 
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from django.utils import timezone
 
 from benchmark.config.connection_pool import STARTED
@@ -92,6 +94,50 @@ def test_upload_counts_from_its_first_byte_within_the_grace(moods, way, began, c
     drain()
     moods.reveal()
     assert moods.board() == [(1, "Late", 0.6)] * taken
+
+
+def send_slowly(moods, way, meanwhile):
+    """An upload whose body comes only after `meanwhile` has run."""
+    protocol = moods.protocol
+    user = moods.world.user("lab", protocol)
+    client, address = moods.world.script(user), api(protocol, "submissions/")
+    if way == "form":
+        client, address = moods.world.browser(user), protocol.get_absolute_url() + "submit/"
+
+    class Slow(io.BytesIO):
+        def read(self, size):
+            if not self.tell():
+                meanwhile()
+            return super().read(size)
+
+    fields = {"name": "Late", "file": SimpleUploadedFile("a.csv", file_of(guesses(8, 6)))}
+    body = encode_multipart(BOUNDARY, fields)
+    sent = {"wsgi.input": Slow(body), STARTED: timezone.now()}
+    return client.generic("POST", address, body, MULTIPART_CONTENT, **sent)
+
+
+@pytest.mark.parametrize("way", ["form", "api"])
+def test_reveal_waits_for_an_upload_that_began_before_the_close(moods, way):
+    def try_to_reveal():
+        with pytest.raises(Refused, match="still arriving"):
+            moods.reveal()
+
+    assert send_slowly(moods, way, try_to_reveal).status_code in (202, 302)
+    drain()
+    actions.reveal(moods.protocol.dataset, moods.organiser)
+    assert moods.board() == [(1, "Late", 0.6)]
+
+
+@pytest.mark.parametrize("began", ["after the close", "too long ago"])
+def test_reveal_waits_for_no_upload_that_cannot_count(moods, began):
+    def reveal():
+        if began == "too long ago":
+            moods.protocol.dataset.arrivals.update(started_at=timezone.now() - GRACE - 2 * MINUTE)
+            Phase.objects.update(closes_at=timezone.now() - GRACE - MINUTE)
+        actions.reveal(moods.protocol.dataset, moods.organiser)
+
+    moods.close()
+    assert send_slowly(moods, "api", reveal).status_code == 403
 
 
 @pytest.mark.parametrize("stage", ["closed", "revealed", "turned open"])

@@ -1,6 +1,7 @@
 """Deletes the stored files that no row names: what a crash, a refusal or a deleted draft left behind."""
 
 import logging
+import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -27,6 +28,10 @@ IMPORT_TIME = timedelta(days=1)
 EVERY_SECONDS = 3600
 # The worker with the least to do.
 QUEUE = "large"
+OTHER_DATABASE = (
+    "Unnamed files are kept, since the storage holds the answers of submissions that this database does not "
+    "know. Is it the right database, and the newest copy? If so, move these out of the storage: %s"
+)
 _next_sweep = 0.0
 
 
@@ -73,12 +78,23 @@ def sweep() -> int:
     created = MigrationRecorder(connection).migration_qs.aggregate(first=Min("applied"))["first"]
     until, deleted = timezone.now() - YOUNG, 0
     stored = {name for folder in FOLDERS for name in _files_in(folder)}
-    for name in stored - files_of(Dataset.objects.all()):
+    unnamed = stored - files_of(Dataset.objects.all())
+    if unknown := _answers_of_unknown_submissions(unnamed):
+        logger.warning(OTHER_DATABASE, " ".join(sorted(unknown)))
+        unnamed = {name for name in unnamed if name.startswith("pending/")}
+    for name in unnamed:
         with suppress(FileNotFoundError):
             if created < default_storage.get_modified_time(name) < until:
                 delete(name)
                 deleted += 1
     return deleted
+
+
+def _answers_of_unknown_submissions(names: set[str]) -> set[str]:
+    """A submission's row is saved before its answers and never deleted, so another database wrote these."""
+    owners = {name: found[1] for name in names if (found := re.match("answers/([0-9a-f-]{36})", name))}
+    known = set(map(str, Submission.objects.values_list("id", flat=True))) if owners else set()
+    return {name for name, owner in owners.items() if owner not in known}
 
 
 def sweep_when_due(queue: str) -> None:

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
@@ -86,12 +86,20 @@ def test_sweep_deletes_old_files_that_no_row_names_and_no_other(moods):
     moods.enter("a", 9, 9)
     moods.load(table(flipped(LABELS, {0})))
     drain()
+    failed = moods.world.queue("c", moods.protocol)
+    kill_worker()
     running = moods.world.queue("b", moods.protocol)
     for name in answers_name(running.id), "format":
         default_storage.save(name, ContentFile(b"1"))
     named = stored()
     assert {name.split("/")[0] for name in named} >= {"kits", "materials", "truth", "uploads"}
-    for name in "uploads/lost", "answers/lost.npy", "truth/lost/truth.parquet", "kits/lost", "pending/lost":
+    for name in (
+        "uploads/lost",
+        answers_name(failed.id),
+        "truth/lost/truth.parquet",
+        "kits/lost",
+        "pending/lost",
+    ):
         default_storage.save(name, ContentFile(b"labels"))
     backdate(days=0)
     assert sweep() == 0
@@ -103,6 +111,19 @@ def test_sweep_leaves_the_files_of_another_database(world):
     default_storage.save("uploads/of-the-old-home", ContentFile(b"scores"))
     backdate(days=2, database_days=1)
     assert sweep() == 0
+
+
+def test_sweep_on_an_earlier_copy_of_the_database_keeps_the_later_files(moods, caplog):
+    """As when an old dump is restored by mistake, or a server starts without its database's address."""
+    with transaction.atomic():
+        moods.world.ratings()
+        later = moods.enter("lab", 9, 9)
+        transaction.set_rollback(True)
+    needed = stored()
+    default_storage.save("pending/lost", ContentFile(b"labels"))
+    backdate(days=1)
+    assert (sweep(), stored()) == (1, needed)
+    assert later.values_file in caplog.text
 
 
 def test_deleted_account_takes_the_answers_of_its_failed_upload_with_it(moods):

@@ -10,6 +10,7 @@ from django.utils import timezone
 from benchmark.accounts.models import Entrant, Team, User, Viewer
 from benchmark.models import Dataset, Protocol, TruthVersion
 from benchmark.validators import plain_text, web_link
+from evaluation.results import models as result_models  # noqa: F401
 from facebench.predictions.read_as import ReadAs
 
 
@@ -219,7 +220,7 @@ class StoredResult(models.Model):
     best = models.BooleanField(default=False)
     attempts = models.PositiveIntegerField(default=0)
 
-    # The result's JSON in three parts, so that a board reads only the small one.
+    # The result's JSON in three parts, so that a board reads only the small one. Its slices are rows.
     metrics = models.JSONField()
     details = models.JSONField()
     series = models.JSONField()

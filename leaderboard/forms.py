@@ -5,12 +5,22 @@ from django import forms
 from evaluation.models import Setting
 
 
-class QueryForm(forms.Form):
-    sort = forms.CharField(required=False)
+class PageForm(forms.Form):
+    page = forms.IntegerField(required=False, min_value=1, max_value=1_000_000)
+
+
+class SearchForm(PageForm):
+    q = forms.CharField(required=False, max_length=160)
+
+
+class QueryForm(SearchForm):
+    sort = forms.CharField(required=False, strip=False)
     slice = forms.CharField(required=False, strip=False)
     setting = forms.ChoiceField(required=False, choices=Setting.choices)
-    q = forms.CharField(required=False, max_length=160)
-    page = forms.IntegerField(required=False, min_value=1, max_value=1_000_000)
+
+
+class WindowForm(PageForm):
+    by = forms.CharField(required=False, strip=False)
 
 
 class PairForm(forms.Form):

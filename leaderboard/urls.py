@@ -3,7 +3,7 @@ from django.urls import path
 from benchmark.urls import DATASET, PROTOCOL
 from evaluation.urls import SUBMISSION
 from leaderboard.api import views as api
-from leaderboard.views import downloads, pages, plots
+from leaderboard.views import downloads, pages, plots, report_card
 
 PLOT = "plots/<slug:key>.<slug:format>"
 
@@ -17,7 +17,7 @@ urlpatterns = [
     path(PROTOCOL, pages.board, name="board"),
     path(PROTOCOL + "board.<slug:format>", downloads.board, name="export-board"),
     path(PROTOCOL + PLOT, plots.of_board),
-    path(SUBMISSION, pages.submission, name="submission"),
+    path(SUBMISSION, report_card.submission, name="submission"),
     path(SUBMISSION + "bundle.zip", downloads.paper_bundle, name="bundle"),
     path(SUBMISSION + PLOT, plots.of_submission),
     path("compare/", pages.compare, name="compare"),

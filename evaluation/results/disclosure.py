@@ -1,7 +1,6 @@
 """What may leave the server: the values of every page, API field, plot, export and sort order."""
 
 import io
-from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-from django.db.models import FloatField, QuerySet, TextField, Value
+from django.db.models import F, FloatField, QuerySet, TextField, Value
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, NullIf
 
@@ -18,17 +17,20 @@ from benchmark.accounts.models import User, Viewer
 from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol, TruthVersion
 from evaluation.models import Gap, Split, Status, StoredResult, Submission
+from evaluation.results.models import SortValue, StoredSlice
+from evaluation.results.ordering import Order, ranks_of
+from evaluation.results.slices import Slices, read_slices
+from evaluation.results.storing import SMALLEST_SLICE, column_id, slice_metric
 from evaluation.submissions.answers import answers
 from facebench.metrics.version import SCORING_VERSION
 from facebench.scoring.metric import Metric
-from facebench.scoring.registry import TASKS, task_of
-from facebench.scoring.result import Comparison, MetricValue, MetricValues, Result, values_from_json
+from facebench.scoring.registry import TASKS
+from facebench.scoring.result import Comparison, MetricValue, MetricValues, Result, Slice, values_from_json
 from facebench.scoring.task import Task
 
 SEALED_DECIMALS = 3
 # Means of the same counts can differ in their last bit, and must still tie.
 OPEN_DECIMALS = 12
-SMALLEST_SLICE = 50
 WITHHELD = "This file gives no value on the public split."
 
 
@@ -51,6 +53,20 @@ def sort_key(result: Result, truth: TruthVersion, split: str) -> float | None:
 
 
 @dataclass(frozen=True)
+class Report:
+    """A result without its slices, of which there may be thousands, and the way to read them."""
+
+    result: Result
+    slices: Slices
+
+    def holding(self, slices: Iterable[Slice]) -> Result:
+        return replace(self.result, slices=tuple(slices))
+
+    def whole(self) -> Result:
+        return self.holding(self.slices.all())
+
+
+@dataclass(frozen=True)
 class Disclosure:
     """One split of a protocol, in as much detail as may be shown now."""
 
@@ -61,11 +77,21 @@ class Disclosure:
 
     @property
     def task(self) -> Task:
-        return task_of(self.truth.brief)
+        return self.truth.task
 
     @property
     def primary(self) -> Metric:
         return self.task.metric(self.truth.primary)
+
+    @property
+    def slice_metric(self) -> Metric:
+        return slice_metric(self.task.name, self.truth.primary)
+
+    @property
+    def slice_metrics(self) -> list[Metric]:
+        """Those of `metrics` that a slice has, under their titles there."""
+        held = dict.fromkeys([self.slice_metric, *self.metrics[1:]])
+        return [metric.on_slice for metric in held]
 
     @property
     def metrics(self) -> list[Metric]:
@@ -104,31 +130,59 @@ class Disclosure:
         """Each row's best, in order. Equal values share a rank, and the earlier is listed first."""
         return self.stored().filter(best=True).order_by("sort_key", "submitted_at", "id")
 
-    def board_by(self, metric: Metric, part: tuple[str, str] | None = None) -> QuerySet[StoredResult]:
-        """The board in the order of one metric, of the whole or of a slice."""
+    def board_by(self, metric: Metric, *, part: str = "", across: str = "") -> Order:
+        """By a metric of the whole, or of the slice `level=2`, or by a differential across a slicing."""
         board = self.board()
         if metric == self.primary and not part:
-            return board
+            return Order(board)
         self._require_metrics()
-        path = f"metrics__{metric.key}__value"
+        values: QuerySet[Any]
         if part:
-            # Slices come from the truth, so they have the same places in every result.
-            stored = board.filter(gap="").values_list("details", flat=True)[0]["slices"]
-            path = (
-                f"details__slices__{[(entry['by'], entry['value']) for entry in stored].index(part)}__{path}"
-            )
-        value = Cast(NullIf(KT(path), Value("null"), output_field=TextField()), FloatField())
-        order = value.desc(nulls_last=True) if metric.higher_is_better else value.asc(nulls_last=True)
-        return board.order_by(order, *board.query.order_by)
+            path = NullIf(KT(f"metrics__{metric.key}__value"), Value("null"), output_field=TextField())
+            value = F("main_value") if metric == self.slice_metric else Cast(path, FloatField())
+            values = self._slices_named(part).alias(sorted_by=value)
+        else:
+            if across:
+                self._require_differentials(across)
+            column = column_id(self.truth.id, self.split, metric.key, across)
+            values = SortValue.objects.filter(column=column).alias(sorted_by=F("value"))
+        return Order(board, values, metric.higher_is_better)
+
+    def leader(self, *, series: bool = False) -> Report | None:
+        """Slices come from the truth, so the first row's stand for those of the board."""
+        found = self.board().filter(gap="").select_related("submission").defer("sampling_error")
+        stored = (found if series else found.defer("series")).first()
+        return self.report(stored, series=series) if stored else None
+
+    def slice_of(self, ids: Collection[int], part: str) -> dict[int, Slice]:
+        """One slice, as `level=2`, of each of these rows that has it."""
+        self._require_metrics()
+        return read_slices(self._slices_named(part).filter(result__in=ids), "result")
+
+    def differentials_of(self, ids: Collection[int], across: str) -> dict[int, MetricValues]:
+        """Of each of these rows that has them."""
+        self._require_differentials(across)
+        rows = self.stored().filter(id__in=ids).values_list("id", "details__differentials")
+        return {
+            row: values_from_json(part["metrics"])
+            for row, parts in rows
+            for part in parts or ()
+            if part["by"] == across
+        }
+
+    def _require_differentials(self, across: str) -> None:
+        if not self.shows_everything and not (
+            (leader := self.leader()) and leader.slices.shows_whole(across)
+        ):
+            raise Refused("These differences cannot be shown now.")
+
+    def _slices_named(self, part: str) -> QuerySet[StoredSlice]:
+        found = StoredSlice.objects.filter(column=column_id(self.truth.id, self.split, part))
+        return found if self.shows_everything else found.filter(trials__gte=SMALLEST_SLICE)
 
     def ranks(self, sort_keys: Collection[Any]) -> dict[Any, int]:
-        """The rank of each of these keys of the board's rows. Reads no row below them."""
-        if not sort_keys:
-            return {}
-        better: list[Any] = list(
-            self.board().filter(sort_key__lt=max(sort_keys)).values_list("sort_key", flat=True)
-        )
-        return {key: bisect_left(better, key) + 1 for key in sort_keys}
+        """The rank of each of these keys of the board's rows."""
+        return ranks_of(self.truth.id, self.split, sort_keys)
 
     def rank_of(self, submission: Submission) -> int | None:
         key = self.stored().filter(submission=submission).values_list("sort_key", "best").first()
@@ -150,22 +204,27 @@ class Disclosure:
             else MetricValue(round(value, SEALED_DECIMALS))
         }
 
-    def result(self, stored: StoredResult, *, series: bool = True) -> Result:
-        metric_values = self.metric_values(stored)
+    def slices(self, stored: StoredResult) -> Slices:
+        return Slices(stored, "all" if self.shows_everything else "large" if self.shows_metrics else "")
+
+    def report(self, stored: StoredResult, *, series: bool = True) -> Report:
+        metric_values, slices = self.metric_values(stored), self.slices(stored)
         if not self.shows_metrics:
             # Counts over the public rows alone would tell which rows are public.
-            return Result(self.task.name, self.truth.trials, metric_values, stored.submission.failures)
-        result = replace(
-            Result.from_json(stored.details | {"metrics": {}, "series": {}}), metrics=metric_values
-        )
+            failures = stored.submission.failures
+            return Report(Result(self.task.name, self.truth.trials, metric_values, failures), slices)
+        details = {name: value for name, value in stored.details.items() if name != "slicings"}
+        result = Result.from_json(details | {"metrics": {}, "series": {}, "slices": ()})
+        result = replace(result, metrics=metric_values)
         if self.shows_everything:
-            return replace(result, series=stored.series) if series else result
-        large = tuple(part for part in result.slices if part.trials >= SMALLEST_SLICE)
-        small = {part.by for part in result.slices if part.trials < SMALLEST_SLICE}
-        between = tuple(part for part in result.differentials if part.by not in small)
-        return replace(result, folds=(), slices=large, differentials=between, notes=())
+            return Report(replace(result, series=stored.series) if series else result, slices)
+        between = tuple(part for part in result.differentials if slices.shows_whole(part.by))
+        return Report(replace(result, folds=(), differentials=between, notes=()), slices)
 
-    def result_of(self, submission: Submission, viewer: Viewer | None = None) -> Result | None:
+    def result(self, stored: StoredResult, *, series: bool = True) -> Result:
+        return self.report(stored, series=series).whole()
+
+    def report_of(self, submission: Submission, viewer: Viewer | None = None) -> Report | None:
         """With the notes on the file and how it was read, which quote it, for its owners alone."""
         if submission.status != Status.SCORED:
             return None
@@ -173,12 +232,15 @@ class Disclosure:
         if stored is None:
             return None
         stored.submission = submission
-        result = self.result(stored)
-        if stored.gap:
-            result = replace(result, notes=(Gap(stored.gap).label,))
+        report = self.report(stored)
+        result = replace(report.result, notes=(Gap(stored.gap).label,)) if stored.gap else report.result
         if viewer and submission.is_owned_by(viewer):
-            return replace(result, notes=(*submission.notes, *result.notes), read_as=submission.reading)
-        return result
+            result = replace(result, notes=(*submission.notes, *result.notes), read_as=submission.reading)
+        return replace(report, result=result)
+
+    def result_of(self, submission: Submission, viewer: Viewer | None = None) -> Result | None:
+        report = self.report_of(submission, viewer)
+        return report.whole() if report else None
 
     def sampling_errors(self, ids: Iterable[int]) -> dict[int, npt.NDArray[Any]]:
         """Of those among these rows that today's scoring code gave."""

@@ -2,17 +2,16 @@
 
 import io
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from benchmark.models import TruthVersion
 from evaluation.models import Gap, Split, Status, StoredResult, Submission, Work
 from evaluation.results.disclosure import sort_key
+from evaluation.results.storing import store
 from evaluation.submissions.answers import answers, splits_of
 from evaluation.submissions.rules import is_closed
 from facebench.metrics.version import SCORING_VERSION
-from facebench.scoring.registry import task_of
 from facebench.scoring.result import Json, MetricValue, Result, values_from_json
 from facebench.tables.problems import Rejected
 
@@ -37,7 +36,7 @@ def lacking(submission: Submission) -> dict[Work, list[TruthVersion]]:
 
 def scored(submission: Submission, version: TruthVersion) -> list[StoredResult]:
     """One unsaved result for each split. Raises Rejected where the answers do not cover the trials."""
-    task, results = task_of(version.brief), []
+    task, results = version.task, []
     for split in splits_of(version):
         result, sampling_error_of = task.assess(*answers(submission, version, split))
         stored = _stored(submission, version, split, result)
@@ -58,7 +57,7 @@ def rescored(submission: Submission, version: TruthVersion) -> list[StoredResult
 
 def without_values(submission: Submission, version: TruthVersion) -> list[StoredResult]:
     """For a submission that answered a shorter list than the one that its protocol goes back to."""
-    task = task_of(version.brief)
+    task = version.task
     metrics = {metric.key: MetricValue(None, str(Gap.UNANSWERED.label)) for metric in task.metrics}
     result = Result(task.name, version.trials, metrics)
     return [_stored(submission, version, split, result, Gap.UNANSWERED) for split in splits_of(version)]
@@ -67,9 +66,8 @@ def without_values(submission: Submission, version: TruthVersion) -> list[Stored
 def carried(earlier: StoredResult, version: TruthVersion) -> StoredResult:
     """The last result of a submission whose answers are gone. Its parts would not fit the new version."""
     absent = {version.primary: MetricValue(None, str(Gap.GONE.label))}
-    result = Result.from_json(earlier.details | {"metrics": {}, "series": {}})
-    metrics = absent | dict(values_from_json(earlier.metrics))
-    result = replace(result, metrics=metrics, notes=(), folds=(), slices=(), differentials=())
+    kept = {name: earlier.details[name] for name in ("task", "trials", "failures", "complete")}
+    result = Result(**kept, metrics=absent | dict(values_from_json(earlier.metrics)))
     return _stored(earlier.submission, version, earlier.split, result, Gap.GONE)
 
 
@@ -98,13 +96,11 @@ def save_results(submission: Submission, results: list[StoredResult]) -> None:
     found = submission.results.filter(truth__in={result.truth_id for result in results})
     earlier = {(each.truth_id, each.split): each for each in found.defer("series", "sampling_error")}
     for result in results:
-        if not (old := earlier.get((result.truth_id, result.split))):
-            result.save(force_insert=True)
-            continue
-        result.id, result.best, result.attempts = old.id, old.best, old.attempts
-        if is_closed(protocol, None) or (result.truth.sealed and protocol.revealed_at):
-            _keep_values(old, result)
-        result.save(force_update=True)
+        if old := earlier.get((result.truth_id, result.split)):
+            result.id, result.best, result.attempts = old.id, old.best, old.attempts
+            if is_closed(protocol, None) or (result.truth.sealed and protocol.revealed_at):
+                _keep_values(old, result)
+        store(result)
 
 
 def _keep_values(old: StoredResult, new: StoredResult) -> None:
@@ -113,8 +109,9 @@ def _keep_values(old: StoredResult, new: StoredResult) -> None:
         new.sampling_error = b""
     new.sort_key = old.sort_key
     new.metrics = _with_values(old.metrics, new.metrics)
+    earlier = old.details | {"slices": old.slices.values("by", "value", "metrics")}
     for parts, names in ("folds", ["fold"]), ("slices", ["by", "value"]):
-        before = {tuple(map(part.get, names)): part["metrics"] for part in old.details[parts]}
+        before = {tuple(map(part.get, names)): part["metrics"] for part in earlier[parts]}
         for part in new.details[parts]:
             part["metrics"] = _with_values(before.get(tuple(map(part.get, names)), {}), part["metrics"])
 

@@ -52,10 +52,10 @@ def _settle(version: TruthVersion, submissions: Submissions) -> None:
     )
     found = StoredResult.objects.filter(submission__in=submissions.values("id"), truth=version)
     rows = defaultdict(list)
-    for team, name, *fields in found.order_by("sort_key", "submitted_at", "id").values_list(
-        "submission__team", "submission__name", *Candidate._fields
+    for team, name, setting, *fields in found.order_by("sort_key", "submitted_at", "id").values_list(
+        "submission__team", "submission__name", "submission__setting", *Candidate._fields
     ):
-        rows[team, None if version.sealed else name].append(Candidate(*fields))
+        rows[team, None if version.sealed else (name, setting)].append(Candidate(*fields))
     demoted: list[int] = []
     promoted: dict[int, list[int]] = defaultdict(list)
     for results in rows.values():
@@ -97,7 +97,8 @@ def why_unranked(submission: Submission, result: Result, disclosure: Disclosure)
         "It has no value for the metric that ranks.": result.metrics[truth.primary].value is None,
         "The board shows one submission for each team, and that is another one.": truth.sealed,
     }
-    default = "Its team has an earlier or better submission under this method name."
+    setting = " and training setting" if submission.protocol.training_settings else ""
+    default = f"Its team has an earlier or better submission under this method name{setting}."
     return next((cause for cause, holds in causes.items() if holds), default)
 
 

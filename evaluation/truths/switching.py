@@ -8,6 +8,7 @@ from evaluation.jobs.queue import enqueue
 from evaluation.models import Job, Jobs, Status, StoredResult, Submissions, Work
 from evaluation.results.scoring import carried, without_values
 from evaluation.results.standings import settle_all
+from evaluation.results.storing import store
 from evaluation.truths.versions import answers_all
 from facebench.metrics.version import SCORING_VERSION
 
@@ -81,10 +82,10 @@ def switch_if_ready(protocol: Protocol) -> None:
             # A result on one split says nothing of all the trials.
             continue
         if answers_all(result.submission.truth, version):
-            carried(result, version).save()
+            store(carried(result, version))
         else:
-            StoredResult.objects.bulk_create(
-                without_values(result.submission, version), ignore_conflicts=True
+            store(
+                next(new for new in without_values(result.submission, version) if new.split == result.split)
             )
     if protocol.sealed and not version.sealed:
         protocol.contest_truth = protocol.truth

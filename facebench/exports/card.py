@@ -32,7 +32,10 @@ def weaknesses(result: Result, metric: Metric) -> Sheet | None:
         for part in worst_slices(result.slices, metric)
     ]
     columns: list[str | Metric] = ["Sliced by", "Worst slice", "Trials", metric.on_slice]
-    return Sheet("Where it does worst", columns, rows) if rows else None
+    footnote = "The slice that is most clearly worse than the others, given its interval."
+    if result.folds:
+        footnote += " A slice pools its folds, so even the worst may beat a mean over the folds."
+    return Sheet("Where it does worst", columns, rows, footnote) if rows else None
 
 
 def parts(result: Result, metrics: Sequence[Metric], *, terminal: bool = False) -> list[Sheet]:

@@ -1,11 +1,13 @@
 """Which plots a result has. Importing this module does not import matplotlib."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
+from facebench.exports.names import slugs
 from facebench.plots.ageing import age_gap_plots
-from facebench.plots.contents import metrics_in, slices_of, slicings
+from facebench.plots.contents import metrics_in, slices_of
 from facebench.plots.curves import CMC, DET, OPEN_SET, ROC
 from facebench.plots.groups import group_plots
 from facebench.plots.histograms import RESIDUALS, SCORES, SHARES
@@ -25,42 +27,61 @@ FOR_SLICE: dict[str, Callable[[str, Metric, str], list[Plot]]] = {
     "impairment": partial(by_slice, names=NAMES),
     "age_gap": age_gap_plots,
 }
+# A plot that is particular to a way of slicing may show so many of its slices.
+MOST_PARTICULAR = 100
+# The number of slices of each way of slicing, for a result that holds only some of them.
+Sizes = Mapping[str, int] | None
 
 
-def plots_for(result: Result, primary: str | None = None) -> list[Plot]:
+def plots_for(result: Result, primary: str | None = None, sizes: Sizes = None) -> list[Plot]:
     """The most telling first. Slices and folds show `primary`, or else the first metric they have."""
-    return [plot for plot in _plots(result, primary) if plot.alone]
+    return [plot for plot in _plots(result, primary, sizes) if plot.alone]
 
 
-def overlays_for(result: Result, primary: str | None = None) -> list[Plot]:
+def overlays_for(result: Result, primary: str | None = None, sizes: Sizes = None) -> list[Plot]:
     """Those that can draw this result beside others of its protocol."""
-    return [plot for plot in _plots(result, primary) if plot.overlay]
+    return [plot for plot in _plots(result, primary, sizes) if plot.overlay]
 
 
-def _plots(result: Result, primary: str | None) -> list[Plot]:
+def slices_plotted(by: str) -> int:
+    """The plots of a way of slicing need no more than so many of its largest slices."""
+    return MOST_PARTICULAR if by in FOR_SLICE else MOST_SLICES
+
+
+def slicings_behind(key: str, names: Collection[str]) -> list[str]:
+    """Those of these ways of slicing that the plot with this key may draw from."""
+    if key == "folds" or key in (plot.key for plot in OF_SERIES):
+        return []
+    named = [by for by, slug in zip(names, slugs(names), strict=True) if f"-{key}".endswith(f"-by-{slug}")]
+    return named or [by for by in names if by in FOR_SLICE]
+
+
+def _plots(result: Result, primary: str | None, sizes: Sizes) -> list[Plot]:
+    held = Counter(part.by for part in result.slices)
+    sizes = sizes or held
+    slug_of = {by: slug for by, slug in zip(sizes, slugs(sizes), strict=True) if by in held}
     own = _applying(OF_SERIES, result)
-    by_name = {by: _slice_plots(result, by, f"by-{slug}", primary) for by, slug in slicings(result).items()}
+    by_name = {by: _slice_plots(result, by, f"by-{slug}", primary, sizes[by]) for by, slug in slug_of.items()}
     particular = [plot for by in FOR_SLICE for plot in by_name.pop(by, [])]
     general = [
         plot
         for by, plots in by_name.items()
-        for plot in (*plots, *_applying(group_plots(result, by, slicings(result)[by]), result))
+        for plot in (*plots, *_applying(group_plots(result, by, slug_of[by]), result))
     ]
     folds = _applying(map(by_fold, metrics_in(result.task, result.folds, primary)[:1]), result)
     return [*own[:1], *particular, *own[1:], *general, *folds]
 
 
-def _slice_plots(result: Result, by: str, key: str, primary: str | None) -> list[Plot]:
-    parts = slices_of(result, by)
-    metrics = [metric.on_slice for metric in metrics_in(result.task, parts, primary)]
+def _slice_plots(result: Result, by: str, key: str, primary: str | None, size: int) -> list[Plot]:
+    metrics = [metric.on_slice for metric in metrics_in(result.task, slices_of(result, by), primary)]
     if not metrics:
         return []
     plots = _applying(FOR_SLICE.get(by, by_slice)(key, metrics[0], by), result) or by_slice(
         key, metrics[0], by
     )
-    cut = f" Of {len(parts):,} slices, the {MOST_SLICES} largest are shown."
+    cut = f" Of {size:,} slices, the {MOST_SLICES} largest are shown."
     return [
-        replace(plot, caption=plot.caption + cut) if plot.key == key and len(parts) > MOST_SLICES else plot
+        replace(plot, caption=plot.caption + cut) if plot.key == key and size > MOST_SLICES else plot
         for plot in _applying(plots, result)
     ]
 

@@ -83,13 +83,30 @@ def _worst_series(slices: list[Slice], metric: Metric) -> dict[str, Series]:
 
 
 def worst_slices(slices: Iterable[Slice], metric: Metric) -> list[Slice]:
-    """For each way of slicing, the slice where the metric is worst."""
+    """For each way of slicing, the slice that is most clearly worse than the mean of them all.
+
+    Its shortfall is counted in lengths of its interval's better side, so that a few unlucky trials do not
+    hide a real weakness. Without intervals it is the slice with the worst value.
+    """
     valued: dict[str, list[tuple[float, Slice]]] = {}
     for part in slices:
         if (metric_value := part.metrics.get(metric.key)) and metric_value.value is not None:
             valued.setdefault(part.by, []).append((metric_value.value, part))
-    worst = min if metric.higher_is_better else max
-    return [worst(parts, key=lambda entry: entry[0])[1] for parts in valued.values()]
+
+    def evidence(mean: float, entry: tuple[float, Slice]) -> tuple[float, float]:
+        value, part = entry
+        low, high = part.metrics[metric.key].ci or (value, value)
+        shortfall, side = (
+            (mean - value, high - value) if metric.higher_is_better else (value - mean, value - low)
+        )
+        return shortfall / side if side > 0 else 0, shortfall
+
+    worst = []
+    for parts in valued.values():
+        trials = sum(part.trials for _, part in parts)
+        mean = sum(value * (part.trials / trials) for value, part in parts)
+        worst.append(max(parts, key=partial(evidence, mean))[1])
+    return worst
 
 
 @np.errstate(all="ignore")

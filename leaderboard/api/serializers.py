@@ -9,7 +9,9 @@ from evaluation.models import Split
 
 class RowSerializer(Plain):
     rank = serializers.IntegerField(help_text="By the primary metric, whatever the order, slice or filter.")
-    rank_interval = serializers.ListField(child=serializers.IntegerField(), allow_null=True)
+    rank_interval = serializers.ListField(
+        child=serializers.IntegerField(), allow_null=True, help_text="Null on a slice."
+    )
     level_with_leader = serializers.BooleanField(allow_null=True)
     outdated = serializers.BooleanField(help_text="Its answers are gone, so a correction left its values.")
     public_rank = serializers.IntegerField(allow_null=True, help_text="After a reveal.")

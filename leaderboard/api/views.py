@@ -18,7 +18,7 @@ from evaluation.results.disclosure import disclose
 from facebench.scoring.result import values_to_json
 from leaderboard.api.serializers import BoardSerializer, ComparisonSerializer
 from leaderboard.boards.board import Row, board_of, parse_query, reported_on
-from leaderboard.boards.caching import same_for_visitors
+from leaderboard.boards.caching import kept_answer
 from leaderboard.boards.comparing import find_pair
 
 
@@ -32,10 +32,10 @@ def _row(row: Row) -> dict[str, Any]:
     }
 
 
-@same_for_visitors
+@kept_answer
 @extend_schema(
     parameters=[
-        OpenApiParameter("sort", description="A metric's key."),
+        OpenApiParameter("sort", description="A metric's key, or a differential such as `ser/race`."),
         OpenApiParameter("slice", description="Such as `level=2`."),
         OpenApiParameter("setting", enum=Setting.values),
         OpenApiParameter("q", description="Part of a method's or a team's name."),
@@ -60,7 +60,7 @@ def leaderboard(request: Request, /, **slugs: str) -> Response:
             "note": row.note,
             "metrics": values_to_json(row.metric_values),
         }
-        for row in reported_on(disclosure, query)
+        for row in reported_on(disclosure, query, board.sort)
     ]
     return Response(
         {

@@ -1,28 +1,30 @@
 """A protocol's board: its rows, ranked, sorted and filtered as the address asks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
-from http import HTTPStatus
 from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
 from django.http import QueryDict
 
-from benchmark.errors.refusals import Refused
 from benchmark.forms import cleaned
+from benchmark.models import ReportedResult
 from evaluation.models import Split, StoredResult
 from evaluation.results.disclosure import Disclosure, disclose
 from facebench.scoring.metric import Metric
 from facebench.scoring.ranks import RankInterval, rank_intervals
-from facebench.scoring.result import MetricValue, MetricValues
+from facebench.scoring.result import MetricValue, MetricValues, Slice
 from leaderboard.boards.caching import remember
+from leaderboard.boards.menus import find_slice, find_sort
 from leaderboard.forms import QueryForm
 
 PAGE_SIZE = 50
 # Rank intervals compare every two rows, so they stop here.
 COMPARED_ROWS = 100
+# An export names so many rows in one query.
+ROWS_AT_ONCE = 5000
 ROW_FIELDS = (
     *("sort_key", "submitted_at", "attempts", "metrics", "gap"),
     *(f"submission__{name}" for name in ("name", "team__name", "setting", "paper_url", "code_url")),
@@ -31,6 +33,7 @@ ROW_FIELDS = (
 
 @dataclass(frozen=True)
 class Query:
+    # A metric's key, or a differential as `ser/race`.
     sort: str = ""
     # As `level=2`.
     slice: str = ""
@@ -86,8 +89,8 @@ class Board:
     metrics: list[Metric]
     columns: list[Metric]
     sort: Metric
-    # Name and value of each slice that the board can be viewed by.
-    slices: list[tuple[str, str]]
+    # The leader's, where the board shows a slice.
+    part: Slice | None = None
     has_next: bool = False
 
     def columns_with(self, reported: list[ReportedRow]) -> list[Metric]:
@@ -105,66 +108,62 @@ def board_of(disclosure: Disclosure, query: Query) -> Board:
 
 
 def _build(disclosure: Disclosure, query: Query) -> Board:
-    slices = _slices(disclosure)
-    part = _choose("slice", query.slice, {f"{by}={value}": (by, value) for by, value in slices})
-    sort = (
-        _choose("sort", query.sort, {metric.key: metric for metric in disclosure.metrics})
-        or disclosure.primary
-    )
-    found = disclosure.board_by(sort, part)
+    part = find_slice(disclosure, query.slice)
+    metrics = disclosure.slice_metrics if part else disclosure.metrics
+    sort = find_sort(disclosure, query.sort, metrics)
+    key, _, across = sort.key.partition("/")
+    order = disclosure.board_by(replace(sort, key=key), part="" if across else query.slice, across=across)
     wanted = Q(setting=query.setting) if query.setting else Q()
     if query.q:
         wanted &= Q(name__icontains=query.q) | Q(team__name__icontains=query.q)
-    if wanted:
-        # One pass over the submissions, where a join would look each row's up.
-        found = found.filter(submission__in=disclosure.protocol.submissions.filter(wanted))
+    # One pass over the submissions, where a join would look each row's up.
+    among = disclosure.protocol.submissions.filter(wanted) if wanted else None
     start = ((query.page or 1) - 1) * PAGE_SIZE
-    ids = list(found.values_list("id", flat=True)[start : query.page and start + PAGE_SIZE])
-    rows = _rows(disclosure, ids, part)
+    ids = order.ids(start, query.page and start + PAGE_SIZE, among)
+    rows = [row for some in _pages_of(ids) for row in _rows(disclosure, some, query.slice, across)]
     valued = {
         key
         for row in rows
         for key, metric_value in row.metric_values.items()
         if metric_value.value is not None
     }
-    metrics = [metric.on_slice if part else metric for metric in disclosure.metrics]
+    if across:
+        metrics.insert(1, sort)
     columns = [
         metric
         for metric in metrics
-        if metric in (sort, disclosure.primary) or (metric.headline and (metric.key in valued or not rows))
+        if metric in (sort, metrics[0]) or (metric.headline and (metric.key in valued or not rows))
     ]
-    count = found.count()
-    return Board(rows, count, metrics, columns, sort, slices, has_next=start + len(ids) < count)
+    count = order.among(among).count()
+    return Board(rows, count, metrics, columns, sort, part, has_next=start + len(ids) < count)
 
 
-def _choose(parameter: str, given: str, offered: dict[str, Any]) -> Any:
-    if given and given not in offered:
-        choices = f"Choose from {', '.join(offered)}." if offered else "It offers none now."
-        raise Refused(f"This board has no such {parameter}. {choices}", status=HTTPStatus.BAD_REQUEST)
-    return offered.get(given)
+def _pages_of(ids: list[int]) -> list[list[int]]:
+    return [ids[start : start + ROWS_AT_ONCE] for start in range(0, len(ids), ROWS_AT_ONCE)]
 
 
-def _slices(disclosure: Disclosure) -> list[tuple[str, str]]:
-    found = disclosure.board().filter(gap="")
-    leader = found.select_related("submission").defer("series", "sampling_error").first()
-    return (
-        [(part.by, part.value) for part in disclosure.result(leader, series=False).slices] if leader else []
-    )
+def _metric_values(
+    disclosure: Disclosure, stored: dict[int, StoredResult], part: str, across: str
+) -> dict[int, MetricValues]:
+    if part:
+        values = {row: each.metrics for row, each in disclosure.slice_of(stored, part).items()}
+    else:
+        values = {row: disclosure.metric_values(each) for row, each in stored.items()}
+    for row, between in (disclosure.differentials_of(stored, across) if across else {}).items():
+        values[row] = {**values.get(row, {}), **{f"{key}/{across}": each for key, each in between.items()}}
+    return values
 
 
-def _rows(disclosure: Disclosure, ids: list[int], part: tuple[str, str] | None) -> list[Row]:
-    found = StoredResult.objects.select_related("submission__team")
-    stored = found.only(*ROW_FIELDS, *(["details"] if part else [])).in_bulk(ids)
+def _rows(disclosure: Disclosure, ids: list[int], part: str = "", across: str = "") -> list[Row]:
+    stored = StoredResult.objects.select_related("submission__team").only(*ROW_FIELDS).in_bulk(ids)
     ranks = disclosure.ranks([row.sort_key for row in stored.values()])
-    intervals = _intervals(disclosure)
+    values = _metric_values(disclosure, stored, part, across)
+    # They come from tests on all the trials, and may contradict a slice.
+    intervals = {} if part else _intervals(disclosure)
     public_ranks = _public_ranks(disclosure)
     rows = []
     for row in (stored[key] for key in ids if key in stored):
         submission = row.submission
-        metric_values = disclosure.metric_values(row)
-        if part:
-            slices = disclosure.result(row, series=False).slices
-            metric_values = next((entry.metrics for entry in slices if (entry.by, entry.value) == part), {})
         rows.append(
             Row(
                 rank=ranks[row.sort_key],
@@ -176,7 +175,7 @@ def _rows(disclosure: Disclosure, ids: list[int], part: tuple[str, str] | None) 
                 code_url=submission.code_url,
                 submitted_at=row.submitted_at,
                 attempts=row.attempts,
-                metric_values=metric_values,
+                metric_values=values.get(row.id, {}),
                 outdated=bool(row.gap),
                 interval=intervals.get(row.id),
                 public_rank=public_ranks.get(submission.team_id),
@@ -219,25 +218,46 @@ def _public_ranks(disclosure: Disclosure) -> dict[int, int]:
     return {team: ranks[key] for team, key in keys.items()}
 
 
-def leader_of(disclosure: Disclosure) -> Board:
+@dataclass(frozen=True)
+class Leader:
+    submission: UUID
+    name: str
+    team: str
+    value: MetricValue
+    # The rows of its board.
+    count: int
+
+
+def leader_of(disclosure: Disclosure) -> Leader | None:
     """The first row and the count, without the cost of a whole page."""
 
-    def build() -> Board:
+    def read() -> list[Leader]:
         board = disclosure.board()
-        rows = _rows(disclosure, list(board.values_list("id", flat=True)[:1]), None)
-        return Board(rows, board.count(), disclosure.metrics, [disclosure.primary], disclosure.primary, [])
+        return [
+            Leader(
+                row.submission.id,
+                row.submission.name,
+                row.submission.team.name,
+                disclosure.metric_values(row)[disclosure.primary.key],
+                board.count(),
+            )
+            for row in board.select_related("submission__team").only(*ROW_FIELDS)[:1]
+        ]
 
-    return remember(("leader", disclosure.key, disclosure.protocol.revision), build)
+    return next(iter(remember(("leader", disclosure.key, disclosure.protocol.revision), read)), None)
 
 
-def reported_on(disclosure: Disclosure, query: Query) -> list[ReportedRow]:
-    """Papers' own values, best first. They have no slices and no training setting."""
+def reported_on(disclosure: Disclosure, query: Query, sort: Metric) -> list[ReportedRow]:
+    """Papers' own values, in the board's order. They have no slices and no training setting."""
     if query.slice or query.setting:
         return []
-    primary = disclosure.primary
     found = [row for row in disclosure.protocol.reported.all() if query.q.casefold() in row.name.casefold()]
-    sign = -1 if primary.higher_is_better else 1
-    found.sort(key=lambda row: (primary.key not in row.metrics, sign * row.metrics.get(primary.key, 0)))
+
+    def place(row: ReportedResult, metric: Metric) -> tuple[bool, float]:
+        value = row.metrics.get(metric.key, 0)
+        return metric.key not in row.metrics, -value if metric.higher_is_better else value
+
+    found.sort(key=lambda row: (place(row, sort), place(row, disclosure.primary)))
     return [
         ReportedRow(
             row.name,

@@ -3,16 +3,27 @@
 import hashlib
 from collections.abc import Callable
 from functools import wraps
+from http import HTTPStatus
 from typing import Any, TypeVar, cast
 
 from django.conf import settings
+from django.contrib.auth.models import AnonymousUser
+from django.contrib.messages import get_messages
 from django.core.cache import caches
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from rest_framework.exceptions import AuthenticationFailed
+
+from benchmark.accounts.models import Viewer
+from benchmark.accounts.tokens import BearerAuthentication
+from benchmark.views import site
 
 T = TypeVar("T")
 # A page also says whether its protocol is open yet, which no revision marks.
 PAGE_SECONDS = 30
+# Users' text cannot hold it, being escaped.
+MENU_MARK = b"<!--menu-->"
 # Plain SQL, since building the query through the ORM would take longer than all the rest of a cached answer.
 PUBLIC_REVISION = """
     SELECT dataset.key, protocol.revision
@@ -34,27 +45,59 @@ def remember(key: tuple[object, ...], compute: Callable[[], T], *, cache: str = 
     return cast(T, kept)
 
 
-def same_for_visitors(view: Callable[..., Any]) -> Callable[..., Any]:
-    """Keeps a public protocol's whole answer for those who are not signed in."""
+def _name_of(request: HttpRequest, dataset: str, protocol: str) -> str | None:
+    """What a public protocol's answer is kept under. None for one that is not to be kept."""
+    if request.method != "GET":
+        return None
+    with connection.cursor() as cursor:
+        cursor.execute(PUBLIC_REVISION, [dataset, protocol])
+        revision = cursor.fetchone()
+    return _key((revision, request.build_absolute_uri())) if revision else None
+
+
+def kept_answer(view: Callable[..., Any]) -> Callable[..., Any]:
+    """For a REST view of a protocol whose answer is the same for all who may see it."""
 
     @wraps(view)
-    def cached(request: HttpRequest, dataset: str, protocol: str) -> Any:
-        revision = None
-        personal = request.COOKIES.keys() & {settings.SESSION_COOKIE_NAME, "messages"}
-        if request.method == "GET" and not personal and "HTTP_AUTHORIZATION" not in request.META:
-            with connection.cursor() as cursor:
-                cursor.execute(PUBLIC_REVISION, [dataset, protocol])
-                revision = cursor.fetchone()
-        if not revision:
-            return view(request, dataset=dataset, protocol=protocol)
-        key = _key((revision, request.build_absolute_uri()))
-        if kept := caches["boards"].get(key):
+    def cached(request: HttpRequest, **slugs: str) -> Any:
+        name = _name_of(request, **slugs)
+        if name and (kept := caches["boards"].get(name)) and _has_no_wrong_token(request):
             return HttpResponse(*kept, headers={"Vary": "Cookie"})
-        response = view(request, dataset=dataset, protocol=protocol)
-        if response.status_code == 200:
-            if hasattr(response, "render"):
-                response.render()
-            caches["boards"].set(key, (response.content, response["Content-Type"]), PAGE_SECONDS)
+        response = view(request, **slugs)
+        if name and response.status_code == HTTPStatus.OK:
+            caches["boards"].set(name, (response.render().content, response["Content-Type"]), PAGE_SECONDS)
         return response
 
     return cached
+
+
+def _has_no_wrong_token(request: HttpRequest) -> bool:
+    try:
+        BearerAuthentication().authenticate(request)
+    except AuthenticationFailed:
+        return False
+    return True
+
+
+def kept_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """For a protocol's page that differs between its readers in the header's menu alone."""
+
+    @wraps(view)
+    def cached(request: HttpRequest, **slugs: str) -> HttpResponse:
+        name = None if get_messages(request) else _name_of(request, **slugs)
+        if name and (kept := caches["boards"].get(name)):
+            before, menu, after = kept
+            if settings.SESSION_COOKIE_NAME in request.COOKIES:
+                menu = _menu(request, request.user)
+            return HttpResponse(MENU_MARK.join([before, menu, after]), headers={"Vary": "Cookie"})
+        response = view(request, **slugs)
+        if name and response.status_code == HTTPStatus.OK:
+            before, _, after = response.content.split(MENU_MARK)
+            caches["boards"].set(name, (before, _menu(request, AnonymousUser()), after), PAGE_SECONDS)
+        return response
+
+    return cached
+
+
+def _menu(request: HttpRequest, user: Viewer) -> bytes:
+    return render_to_string("accounts/menu.html", site(request) | {"request": request, "user": user}).encode()

@@ -12,9 +12,8 @@ from benchmark.accounts.models import Viewer
 from benchmark.errors.refusals import Refused
 from benchmark.forms import cleaned
 from evaluation.models import Status, Submission
-from evaluation.results.disclosure import Disclosure, disclose
+from evaluation.results.disclosure import Disclosure, Report, disclose
 from facebench.metrics.inference import ALPHA
-from facebench.plots.plot import Entry
 from facebench.scoring.display import number
 from facebench.scoring.result import Comparison, MetricValue
 from leaderboard.boards.caching import remember
@@ -29,7 +28,12 @@ class Pair:
     disclosure: Disclosure
     a: Submission
     b: Submission
-    entries: tuple[Entry, Entry]
+    reports: tuple[Report, Report]
+
+    @property
+    def names(self) -> tuple[str, str]:
+        a, b = self.a.name, self.b.name
+        return (f"{a} (A)", f"{b} (B)") if a == b else (a, b)
 
     def comparison(self) -> Comparison:
         key = "comparison", self.disclosure.key, self.a.id, self.b.id
@@ -39,7 +43,7 @@ class Pair:
         """One plain sentence, on the metric that ranks."""
         metric = self.disclosure.primary
         found = self.comparison().metrics.get(metric.key)
-        a, b = (entry.name for entry in self.entries)
+        a, b = self.names
         if not found or found.difference is None or found.p is None:
             return f"{a} and {b} cannot be tested on {metric.title}. {(found and found.reason) or ''}".strip()
         gap = number(metric, abs(found.difference)) + (" points" if metric.rate else "")
@@ -57,17 +61,16 @@ def find_pair(viewer: Viewer, parameters: QueryDict) -> Pair:
         raise Refused("Only submissions to one protocol can be compared.", status=HTTPStatus.BAD_REQUEST)
     disclosure = disclose(a.protocol, parameters.get("split"))
 
-    def entry(submission: Submission, letter: str) -> Entry:
-        result = disclosure.result_of(submission)
-        if not result or not result.complete:
+    def report(submission: Submission) -> Report:
+        found = disclosure.report_of(submission)
+        if not found or not found.result.complete:
             raise Refused("Both submissions need a result on all the trials.", status=HTTPStatus.BAD_REQUEST)
         if not submission.values_file or not default_storage.exists(submission.values_file):
             raise Refused(f"The answers of {submission} are gone.", status=HTTPStatus.GONE)
-        metrics = {metric.key: result.metrics.get(metric.key, NOT_YET) for metric in disclosure.metrics}
-        result = replace(result, metrics=metrics)
-        return Entry(submission.name + (f" ({letter})" if a.name == b.name else ""), result)
+        metrics = {metric.key: found.result.metrics.get(metric.key, NOT_YET) for metric in disclosure.metrics}
+        return replace(found, result=replace(found.result, metrics=metrics))
 
-    return Pair(disclosure, a, b, (entry(a, "A"), entry(b, "B")))
+    return Pair(disclosure, a, b, (report(a), report(b)))
 
 
 def rivals_of(submission: Submission, disclosure: Disclosure, viewer: Viewer) -> list[tuple[UUID, str, str]]:

@@ -6,7 +6,7 @@ from benchmark.models import Protocol
 from evaluation.models import StoredResult
 from evaluation.results.disclosure import Disclosure, disclose
 from facebench.exports.sheet import Cell, Sheet, ValueCell
-from facebench.scoring.result import Result
+from facebench.scoring.result import MetricValues
 
 TOP_ROWS = 25
 
@@ -33,13 +33,11 @@ class Column:
             self.disclosure.decimals,
         )
 
-    def detailed(self) -> dict[Method, Result]:
-        found = self.disclosure.stored().select_related("submission").defer("series", "sampling_error")
-        stored = found.in_bulk([row.id for row in self.results.values()])
-        return {
-            method: self.disclosure.result(stored[row.id], series=False)
-            for method, row in self.results.items()
-        }
+    def slice_values(self, part: str) -> dict[Method, MetricValues]:
+        """Of the slice `level=2`. Empty where it may not be shown."""
+        ids = {row.id: method for method, row in self.results.items()}
+        found = self.disclosure.slice_of(ids, part) if self.disclosure.shows_metrics else {}
+        return {ids[row]: each.metrics for row, each in found.items()}
 
 
 @dataclass(frozen=True)
@@ -54,13 +52,14 @@ def matrix_of(protocols: list[Protocol]) -> Matrix:
     places: dict[Method, list[int]] = {}
     for disclosure in disclosures:
         top = disclosure.board().values_list("submission__name", "submission__team__name")[:TOP_ROWS]
-        for place, method in enumerate(top):
+        for place, method in enumerate(dict.fromkeys(top)):
             places.setdefault(method, []).append(place)
     columns = {}
     for disclosure in disclosures:
         found = disclosure.board().filter(submission__name__in={name for name, _ in places})
         rows = found.select_related("submission__team").defer("details", "series", "sampling_error")
-        results = {(row.submission.name, row.submission.team.name): row for row in rows}
+        # A method that has a row for each of several training settings is shown by its best.
+        results = {(row.submission.name, row.submission.team.name): row for row in rows.reverse()}
         columns[disclosure.protocol.slug] = Column(disclosure, results)
     return Matrix(sorted(places, key=lambda method: sum(places[method]) / len(places[method])), columns)
 

@@ -24,14 +24,10 @@ def by_slice(matrix: Matrix) -> Sheet:
     rows: dict[Method, list[ValueCell | None]] = {}
     if column := matrix.columns.get("view2-al"):
         primary = column.disclosure.primary
-        for method, result in column.detailed().items():
-            found = {
-                part.value: part.metrics.get(primary.key) for part in result.slices if part.by == "impairment"
-            }
-            rows[method] = [
-                ValueCell(primary, metric_value) if metric_value else None
-                for metric_value in map(found.get, IMPAIRMENTS)
-            ]
+        slices = [column.slice_values(f"impairment={code}") for code in IMPAIRMENTS]
+        for method in filter(column.results.__contains__, matrix.methods):
+            values = (each.get(method, {}).get(primary.key) for each in slices)
+            rows[method] = [ValueCell(primary, value) if value else None for value in values]
     footnote = "Slices of the View 2 list of all impairments, at that list's thresholds."
     return _sheet("Methods by impairment, at one threshold", rows, footnote)
 

@@ -20,7 +20,7 @@ from facebench.plots.plot import Entry
 from leaderboard.boards.board import board_of, parse_query, reported_on
 from leaderboard.boards.caching import remember
 from leaderboard.panels.registry import sheets_of
-from leaderboard.views.shortcuts import context_of, download, find_result, stamp
+from leaderboard.views.shortcuts import context_of, download, find_report, stamp
 
 
 def _sheet(sheet: Sheet | None, name: str, format: str) -> HttpResponse:
@@ -36,7 +36,8 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
     protocol = find_protocol(request.user, **slugs)
     disclosure = disclose(protocol, request.GET.get("split"))
     query = replace(parse_query(request.GET), page=None)
-    shown, reported = board_of(disclosure, query), reported_on(disclosure, query)
+    shown = board_of(disclosure, query)
+    reported = reported_on(disclosure, query, shown.sort)
     columns = shown.columns_with(reported)
     settings = ["Setting"] if protocol.training_settings else []
     ranges = [RANK_INTERVAL] if any(row.interval for row in shown.rows) else []
@@ -87,7 +88,8 @@ def panel(request: HttpRequest, dataset: str, name: str, format: str) -> HttpRes
 
 
 def paper_bundle(request: HttpRequest, id: UUID) -> HttpResponse:
-    submission, disclosure, result = find_result(request, id)
+    submission, disclosure, report = find_report(request, id)
+    result = report.whole()
     own = submission.is_owned_by(request.user)
     papers = disclosure.protocol.reported.all()
     reported = tuple(Reported(row.name, row.citation, row.metrics, row.note) for row in papers)

@@ -1,7 +1,7 @@
 """Plots over HTTP. Each is drawn when first asked for, and kept."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -9,15 +9,16 @@ from uuid import UUID
 from django.http import Http404, HttpRequest, HttpResponse
 
 from benchmark.views import find_dataset, find_protocol
-from evaluation.models import Split
-from evaluation.results.disclosure import Disclosure, disclose
+from evaluation.models import Split, Submission
+from evaluation.results.disclosure import Disclosure, Report, disclose
 from facebench.exports.methods import VERSION
 from facebench.plots.plot import Entry, Plot
-from facebench.plots.registry import overlays_for, plots_for
+from facebench.plots.registry import FOR_SLICE, overlays_for, plots_for, slices_plotted, slicings_behind
+from facebench.scoring.result import Result
 from leaderboard.boards.caching import remember
 from leaderboard.boards.comparing import find_pair
 from leaderboard.panels.registry import charts_of
-from leaderboard.views.shortcuts import download, find_result, stamp
+from leaderboard.views.shortcuts import download, find_report, stamp
 
 MEDIA_TYPES = {
     "svg": "image/svg+xml",
@@ -26,28 +27,61 @@ MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
 }
 TOP_CURVES = 5
+BOARD_PLOTS = 2
 # matplotlib's SVG styles its own elements, and needs nothing else.
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
-def leading_entries(disclosure: Disclosure) -> list[Entry]:
-    def read() -> list[Entry]:
+def plotted(report: Report, names: Iterable[str]) -> Result:
+    """With the slices that the plots of these ways of slicing need."""
+    held = (by for by in names if by in report.slices.sizes)
+    return report.holding(part for by in held for part in report.slices.largest(by, slices_plotted(by)))
+
+
+def _entry(name: str, report: Report, key: str) -> Entry:
+    return Entry(name, plotted(report, slicings_behind(key, report.slices.sizes)))
+
+
+def _leading(disclosure: Disclosure, key: str) -> tuple[list[Entry], Mapping[str, int]]:
+    """The first rows, with the slices that one plot needs, and the size of each way of slicing."""
+
+    def read() -> tuple[list[Entry], Mapping[str, int]]:
         found = disclosure.board().filter(gap="")
         rows = list(found.select_related("submission__team").defer("sampling_error")[:TOP_CURVES])
-        names = [row.submission.name for row in rows]
-        return [
-            Entry(
-                name if names.count(name) == 1 else f"{name} ({row.submission.team})", disclosure.result(row)
-            )
-            for name, row in zip(names, rows, strict=True)
-        ]
+        names, reports = _distinct_names([row.submission for row in rows]), list(map(disclosure.report, rows))
+        if not reports:
+            raise Http404
+        entries = [_entry(name, report, key) for name, report in zip(names, reports, strict=True)]
+        return entries, reports[0].slices.sizes
 
-    return remember(("leading", disclosure.key, disclosure.protocol.revision), read)
+    return remember(("leading", disclosure.key, disclosure.protocol.revision, key), read)
 
 
-def board_plots(disclosure: Disclosure) -> list[Plot]:
-    entries = leading_entries(disclosure)
-    return overlays_for(entries[0].result, disclosure.primary.key)[:2] if entries else []
+def _distinct_names(submissions: Sequence[Submission]) -> list[str]:
+    """Each method's name, with its team or else its training setting where that tells two apart."""
+
+    def name(own: Submission) -> str:
+        alike = [each for each in submissions if each.name == own.name]
+        teams = [each.team_id for each in alike]
+        marks = [str(own.team)] * (len(set(teams)) > 1) + [own.setting] * (teams.count(own.team_id) > 1)
+        return f"{own.name} ({', '.join(marks)})" if marks else own.name
+
+    return list(map(name, submissions))
+
+
+def board_plots(disclosure: Disclosure) -> list[dict[str, str]]:
+    """The key, title and caption of the leader's first plots."""
+
+    def read() -> list[dict[str, str]]:
+        leader = disclosure.leader(series=True)
+        if not leader:
+            return []
+        sizes = leader.slices.sizes
+        names = [by for place, by in enumerate(sizes) if place < BOARD_PLOTS or by in FOR_SLICE]
+        plots = overlays_for(plotted(leader, names), disclosure.primary.key, sizes)[:BOARD_PLOTS]
+        return [{"key": plot.key, "title": plot.title, "caption": plot.caption} for plot in plots]
+
+    return remember(("board plots", disclosure.key, disclosure.protocol.revision), read)
 
 
 def records(disclosure: Disclosure) -> list[tuple[datetime, str, float]]:
@@ -104,17 +138,17 @@ def _plot(
 
 
 def of_submission(request: HttpRequest, id: UUID, key: str, format: str) -> HttpResponse:
-    submission, disclosure, result = find_result(request, id)
-    return _plot(
-        request, plots_for(result, disclosure.primary.key), key, format, [Entry(submission.name, result)]
-    )
+    submission, disclosure, report = find_report(request, id)
+    entry = _entry(submission.name, report, key)
+    offered = plots_for(entry.result, disclosure.primary.key, report.slices.sizes)
+    return _plot(request, offered, key, format, [entry])
 
 
 def of_pair(request: HttpRequest, key: str, format: str) -> HttpResponse:
     pair = find_pair(request.user, request.GET)
-    return _plot(
-        request, overlays_for(pair.entries[0].result, pair.disclosure.primary.key), key, format, pair.entries
-    )
+    entries = [_entry(name, report, key) for name, report in zip(pair.names, pair.reports, strict=True)]
+    offered = overlays_for(entries[0].result, pair.disclosure.primary.key, pair.reports[0].slices.sizes)
+    return _plot(request, offered, key, format, entries)
 
 
 def of_dataset(request: HttpRequest, dataset: str, key: str, format: str) -> HttpResponse:
@@ -127,10 +161,12 @@ def of_dataset(request: HttpRequest, dataset: str, key: str, format: str) -> Htt
 def of_board(request: HttpRequest, key: str, format: str, **slugs: str) -> HttpResponse:
     disclosure = disclose(find_protocol(request.user, **slugs), request.GET.get("split"))
     if key != "progress":
+        if key not in (plot["key"] for plot in board_plots(disclosure)):
+            raise Http404
         reported = {row.name: row.roc for row in disclosure.protocol.reported.all() if row.roc}
-        return _plot(
-            request, board_plots(disclosure), key, format, leading_entries(disclosure), reported=reported
-        )
+        entries, sizes = _leading(disclosure, key)
+        offered = overlays_for(entries[0].result, disclosure.primary.key, sizes)
+        return _plot(request, offered, key, format, entries, reported=reported)
     points = remember(("records", disclosure.key, disclosure.protocol.revision), lambda: records(disclosure))
     if not points:
         raise Http404

@@ -8,26 +8,30 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
 from evaluation.models import Submission
-from evaluation.results.disclosure import Disclosure, disclose
+from evaluation.results.disclosure import Disclosure, Report, disclose
 from facebench.exports.context import Context
-from facebench.scoring.result import Result
 
 
 def stamp() -> str:
     return "Synthetic data" if settings.DEMO else ""
 
 
-def find_submission(request: HttpRequest, id: UUID) -> tuple[Submission, Disclosure, Result | None]:
+def find_submission(request: HttpRequest, id: UUID) -> tuple[Submission, Disclosure, Report | None]:
     submission = get_object_or_404(Submission.objects.visible_to(request.user), id=id)
     disclosure = disclose(submission.protocol, request.GET.get("split"))
-    return submission, disclosure, disclosure.result_of(submission, request.user)
+    return submission, disclosure, disclosure.report_of(submission, request.user)
 
 
-def find_result(request: HttpRequest, id: UUID) -> tuple[Submission, Disclosure, Result]:
-    submission, disclosure, result = find_submission(request, id)
-    if result is None:
+def find_report(request: HttpRequest, id: UUID) -> tuple[Submission, Disclosure, Report]:
+    submission, disclosure, report = find_submission(request, id)
+    if report is None:
         raise Http404
-    return submission, disclosure, result
+    return submission, disclosure, report
+
+
+def split_query(request: HttpRequest, disclosure: Disclosure) -> str:
+    """What a link needs to stay on the split that was asked for."""
+    return f"?split={disclosure.split}" if request.GET.get("split") else ""
 
 
 def context_of(disclosure: Disclosure) -> Context:

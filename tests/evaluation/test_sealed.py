@@ -185,7 +185,7 @@ def test_reveal_opens_large_slices_and_comparisons_but_no_curve(world, organiser
     actions.reveal(protocol.dataset, organiser)
     result = world.browser().get(f"/api/v1/submissions/{a.id}/").json()["result"]
     comparison = world.browser().get("/api/v1/compare/", {"a": a.id, "b": b.id}).json()
-    sizes = [part["trials"] for part in a.results.get(split="private").details["slices"]]
+    sizes = [part.trials for part in a.results.get(split="private").slices.order_by("place")]
     assert min(sizes) < 50 <= max(sizes)
     for shown in (result, comparison):
         assert [part["trials"] for part in shown["slices"]] == [size for size in sizes if size >= 50]

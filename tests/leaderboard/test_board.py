@@ -80,6 +80,47 @@ def test_filters_by_setting_and_by_search(world, protocol):
     assert world.rows(protocol, q="%") == world.rows(protocol, q="BIG") == [(1, "big", "Net 100%")]
 
 
+def test_method_has_a_row_for_each_training_setting(world, protocol):
+    restricted = world.score("lab", protocol, name="MyNet", skill=0.5, setting="restricted")
+    best = world.score("lab", protocol, name="MyNet", skill=0.9, setting="unrestricted")
+    world.score("rival", protocol, name="Other", skill=0.1, setting="restricted")
+    rows = world.board(protocol, setting="restricted")["results"]
+    assert [(row["rank"], row["name"], row["attempts"]) for row in rows] == [(2, "MyNet", 1), (3, "Other", 1)]
+    assert rows[0]["submission"] == str(restricted.id)
+    accuracy = world.board(protocol)["results"][0]["metrics"]["accuracy"]["value"]
+    assert panel(world, protocol, "matrix")[0][2]["value"] == accuracy
+    curves = world.browser().get(best.protocol.get_absolute_url() + "plots/roc.csv").text
+    assert "MyNet (restricted)" in curves
+    assert "MyNet (unrestricted)" in curves
+
+
+def test_slice_gives_its_own_trials_and_no_marks_of_all_trials(world, protocol):
+    for team in ("leader", "twin"):
+        submission = world.score(team, protocol)
+    assert "≈" in world.browser().get(protocol.get_absolute_url()).text
+    slices = world.browser().get(f"/api/v1/submissions/{submission.id}/").json()["result"]["slices"]
+    (trials,) = (part["trials"] for part in slices if (part["by"], part["value"]) == ("level", "3"))
+    page = world.browser().get(protocol.get_absolute_url(), {"slice": "level=3"}).text
+    assert "≈" not in page
+    assert f"rest on the {trials} trials" in page
+    assert [row["rank_interval"] for row in world.board(protocol, slice="level=3")["results"]] == [None] * 2
+
+
+def test_papers_results_follow_the_sort_and_answer_a_search(world):
+    protocol = world.ratings()
+    for name, metrics in {
+        "A": {"pc": 0.9, "mae": 0.3},
+        "B": {"pc": 0.95},
+        "C": {"pc": 0.8, "mae": 0.2},
+    }.items():
+        protocol.reported.create(name=f"Paper {name}", citation="Table I", metrics=metrics)
+    world.score("lab", protocol)
+    for sort, order in {"": "BAC", "mae": "CAB"}.items():
+        assert "".join(row["name"][-1] for row in world.board(protocol, sort=sort)["reported"]) == order
+    page = world.browser().get(protocol.get_absolute_url(), {"q": "paper c"}).text
+    assert ("Paper C" in page, "No entry matches" in page) == (True, False)
+
+
 def test_pages_follow_one_another(world, protocol, monkeypatch):
     monkeypatch.setattr(boards, "PAGE_SIZE", 2)
     for seed in range(3):

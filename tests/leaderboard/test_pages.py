@@ -8,8 +8,14 @@ import pytest
 from django.core.cache import caches
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
+from benchmark.models import Phase
+from evaluation.organiser import actions
 from facebench.synthetic import datasets
+from leaderboard.views import pages
+from tests.pages import Page
+from tests.world import drain
 
 HOSTILE = '<script>alert("$x")</script>'
 
@@ -20,12 +26,12 @@ def test_each_pages_query_count_is_pinned_and_does_not_grow_with_the_rows(world)
     a, b = (world.score("lab0", protocol, name=name, seed=seed) for seed, name in enumerate("ab"))
     board, organise = protocol.get_absolute_url(), "/organise" + protocol.dataset.get_absolute_url()
     pinned = {
-        "/": 14,
-        protocol.dataset.get_absolute_url(): 19,
+        "/": 9,
+        protocol.dataset.get_absolute_url(): 13,
         protocol.dataset.get_absolute_url() + "team/": 6,
-        board: 12,
+        board: 13,
         board + "submit/": 4,
-        board + "board.csv": 11,
+        board + "board.csv": 10,
         f"/api/v1{board}leaderboard/": 11,
         "/api/v1/datasets/": 6,
         "/api/v1/submissions/": 4,
@@ -35,7 +41,7 @@ def test_each_pages_query_count_is_pinned_and_does_not_grow_with_the_rows(world)
         "/submissions/": 5,
         "/account/": 4,
         "/organise/": 3,
-        organise: 8,
+        organise: 10,
         organise + "entrants/": 6,
         organise + "log/": 5,
         f"/organise{board}results/": 8,
@@ -82,8 +88,9 @@ def test_result_and_report_card_name_the_worst_cell(world):
     submission = world.score("lab", world.pairs())
     result = world.browser().get(f"/api/v1/submissions/{submission.id}/").json()["result"]
     cells = [part for part in result["slices"] if part["by"] == "impairment_level"]
-    worst = min(cells, key=lambda part: part["metrics"]["accuracy"]["value"])["value"]
-    assert dict(zip(*result["series"]["worst_slices"].values(), strict=True))["impairment_level"] == worst
+    accuracies = {part["value"]: part["metrics"]["accuracy"]["value"] for part in cells}
+    worst = dict(zip(*result["series"]["worst_slices"].values(), strict=True))["impairment_level"]
+    assert accuracies[worst] < sorted(accuracies.values())[len(cells) // 4]
     page = world.browser().get(submission.get_absolute_url()).text
     assert worst in page.split("Where it does worst")[2].split("</table>")[0]
 
@@ -134,6 +141,37 @@ def test_bundle_is_named_safely_and_holds_the_hashes(world):
     main = zipfile.ZipFile(io.BytesIO(response.content)).read("main.tex").decode()
     assert submission.file_digest in main
     assert submission.truth.digest in main
+
+
+def test_home_page_is_paged_and_searched(world, monkeypatch):
+    monkeypatch.setattr(pages, "HOME_DATASETS", 2)
+    titles = [protocol.dataset.title for protocol in (world.pairs(), world.ratings(), world.challenge())]
+
+    def listed(**query):
+        text = world.browser().get("/", query).text
+        return [title for title in titles if f">{title}</a>" in text]
+
+    assert (listed(), listed(page=2)) == (titles[:2], titles[2:])
+    assert listed(q="DEMO-CHALL") == titles[2:]
+    assert "No dataset matches" in world.browser().get("/", {"q": "none"}).text
+
+
+def test_after_the_reveal_no_page_says_sealed_and_links_keep_the_split(world):
+    olga = world.user("olga")
+    protocol = world.challenge(organiser=olga)
+    a, b = (world.score(team, protocol, seed=seed) for seed, team in enumerate("ab"))
+    browser, board = world.browser(), protocol.get_absolute_url()
+    assert ">sealed<" in browser.get("/").text
+    Phase.objects.update(closes_at=timezone.now())
+    actions.reveal(protocol.dataset, olga)
+    assert ">revealed<" in browser.get("/").text
+    assert ", revealed" in browser.get(protocol.dataset.get_absolute_url()).text
+    assert f'"{board}?split=public">Show all' in browser.get(board + "?split=public&q=none").text
+    address = f"/compare/?a={a.id}&b={b.id}&split=private"
+    browser.get(address)
+    drain()
+    links = Page(browser.get(address)).links
+    assert {f"{each.get_absolute_url()}?split=private" for each in (protocol, a, b)} <= set(links)
 
 
 def test_empty_pages_say_what_to_do(world):

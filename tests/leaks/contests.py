@@ -10,10 +10,10 @@ from django.utils import timezone
 from benchmark.accounts.models import Entrant
 from benchmark.models import Phase
 from evaluation.organiser import actions
+from evaluation.results.disclosure import Detail, Disclosure
 from facebench.datasets.spec import ImportOptions
 from facebench.exports.formats import FORMATS
 from facebench.plots.registry import overlays_for, plots_for
-from facebench.scoring.result import Result
 from facebench.synthetic.datasets import DemoDataset
 from tests.world import drain, fresh
 
@@ -121,7 +121,7 @@ class Contest:
     def result(self, submission, split):
         """All that is stored, whoever may see it."""
         stored = submission.results.get(split=split)
-        return Result.from_json(stored.details | {"metrics": stored.metrics, "series": stored.series})
+        return Disclosure(self.protocol, stored.truth, split, Detail.EVERYTHING).result(stored)
 
     def plots(self):
         result = self.result(self.own, "private")
@@ -147,7 +147,10 @@ class Contest:
         """What a view that reads its query is asked, beside the plain address."""
         primary, other = list(self.result(self.own, "private").metrics)[:2]
         splits = [f"split={split}" for split in ("public", "private", "all")]
-        return [*splits, f"sort={other}", f"sort={primary}&slice=camera=webcam", f"b={self.private.id}"]
+        sliced = [f"sort={key}&slice=camera=webcam" for key in (primary, other)]
+        between = self.result(self.own, "private").differentials
+        sliced += [f"sort={next(iter(part.metrics))}/{part.by}" for part in between]
+        return [*splits, f"sort={other}", *sliced, f"b={self.private.id}"]
 
 
 class Regression(Contest):

@@ -36,6 +36,15 @@ function addCopyButtons() {
   }
 }
 
+// A menu that was changed and not sent would disagree with the table below it, also after Back.
+function applyChoicesAtOnce() {
+  for (const form of document.querySelectorAll("form[data-at-once]")) {
+    form.addEventListener("change", (event) => event.target.matches("select") && form.submit());
+    window.addEventListener("pageshow", (event) => event.persisted && form.reset());
+  }
+}
+
+applyChoicesAtOnce();
 localiseTimes();
 localiseTimeFields();
 addCopyButtons();

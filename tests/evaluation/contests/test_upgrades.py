@@ -15,8 +15,9 @@ from tests.world import drain
 def age(**values):
     """As from older code, which knew no macro F1 and gave these submissions other values."""
     for result in StoredResult.objects.all():
-        for part in [{"metrics": result.metrics}, *result.details["slices"]]:
-            del part["metrics"]["macro_f1"]
+        for part in [result, *result.slices.all()]:
+            del part.metrics["macro_f1"]
+            part.save()
         if value := values.get(result.submission.name):
             result.metrics["accuracy"], result.sort_key = {"value": value}, -value
         result.format, result.sampling_error = SCORING_VERSION - 1, b"of another format"

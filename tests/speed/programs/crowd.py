@@ -18,24 +18,35 @@ SCORED = 100
 
 
 def add_copies(protocol, count):
+    from django.db import transaction
+
     from benchmark.accounts.models import Team
     from evaluation.models import StoredResult, Submission
+    from evaluation.results.disclosure import disclose
+    from evaluation.results.storing import store
 
-    originals = list(StoredResult.objects.filter(truth=protocol.truth).select_related("submission"))
+    shown = disclose(protocol)
+    originals = [
+        (stored, shown.result(stored).to_json()["slices"])
+        for stored in StoredResult.objects.filter(truth=protocol.truth).select_related("submission", "truth")
+    ]
     teams = Team.objects.bulk_create(Team(dataset=protocol.dataset, name=f"Team {n}") for n in range(count))
     submissions, results = [], []
     for number, team in enumerate(teams):
-        result = copy.copy(originals[number % len(originals)])
-        submission = copy.copy(result.submission)
+        original, slices = originals[number % len(originals)]
+        result, submission = copy.copy(original), copy.copy(original.submission)
         submission.id, submission.team, submission.user = uuid.uuid4(), team, None
         result.id, result.submission = None, submission
         result.sort_key += (number + 1) * 1e-8
         accuracy = result.metrics["accuracy"] | {"value": -result.sort_key}
         result.metrics = result.metrics | {"accuracy": accuracy}
+        result.details = result.details | {"slices": slices}
         submissions.append(submission)
         results.append(result)
-    Submission.objects.bulk_create(submissions, 500)
-    StoredResult.objects.bulk_create(results, 500)
+    with transaction.atomic():
+        Submission.objects.bulk_create(submissions, 500)
+        for result in results:
+            store(result)
     protocol.dataset.touch_boards()
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import migrations
+from django.db.models import Q
 
 PAIRS = "Say how alike the two faces of each pair are."
 RATINGS = "Predict one number for each trial."
@@ -37,7 +38,8 @@ REWRITES = {
 
 def describe_what_is_issued(apps: Any, editor: Any) -> None:
     """Whatever an organiser has written stays."""
-    for protocol in apps.get_model("benchmark", "Protocol").objects.filter(truth__sealed=True):
+    ever_sealed = Q(truth__sealed=True) | Q(contest_truth__isnull=False)
+    for protocol in apps.get_model("benchmark", "Protocol").objects.filter(ever_sealed):
         lists = " and ".join(protocol.materials)
         for old, new in REWRITES.items():
             if old in protocol.description:

@@ -27,8 +27,8 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from benchmark.accounts.models import SentForm
-from benchmark.config.connection_pool import PooledRequest
 from benchmark.errors.refusals import Refused, answer, as_refusal, is_api
+from benchmark.waiting import pause
 
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
@@ -61,16 +61,6 @@ def _browser(cookies: dict[str, str]) -> list[str]:
     return [cookies.get(name, "") for name in (settings.SESSION_COOKIE_NAME, settings.CSRF_COOKIE_NAME)]
 
 
-def _pause(request: HttpRequest) -> None:
-    """Without a database connection, or a few who wait would keep all other requests waiting."""
-    pooled = request.META.get("wsgi.input")
-    if isinstance(pooled, PooledRequest):
-        pooled.release()
-    time.sleep(0.1)
-    if isinstance(pooled, PooledRequest):
-        pooled.acquire()
-
-
 class Sending:
     """One POST of a form."""
 
@@ -97,7 +87,7 @@ class Sending:
                 return self._replay(sent)
             if time.monotonic() > deadline:
                 raise Refused(UNANSWERED, status=HTTPStatus.CONFLICT)
-            _pause(self.request)
+            pause(self.request, 0.1)
 
     def note_writes(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
         self.wrote |= sql.startswith(("INSERT", "UPDATE", "DELETE"))

@@ -97,6 +97,13 @@ def question(response):
 
 def confirm(client, response):
     """Agrees to the question that the response must hold."""
-    form = question(response)
+    form = question(followed(client, response))
     assert form, f"No confirmation was asked for: {response.status_code}"
-    return form.post(client)
+    return followed(client, form.post(client))
+
+
+def followed(client, response):
+    """The outcome of an import, where the response leads to one's page."""
+    while response.get("Location", "").startswith("/organise/imports/") or response.status_code == 202:
+        response = client.get(response.get("Location") or response.request["PATH_INFO"])
+    return response

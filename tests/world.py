@@ -9,6 +9,7 @@ from benchmark.accounts.models import User
 from benchmark.accounts.teams import enter
 from benchmark.accounts.tokens import issue_token
 from benchmark.models import Dataset, Protocol
+from benchmark.waiting import SLEEP
 from evaluation.jobs.evaluate import work
 from evaluation.models import Submission
 from evaluation.submissions.submitting import submit
@@ -32,6 +33,10 @@ def fresh(protocol):
 def drain():
     while work("small") or work("large"):
         pass
+
+
+# No worker runs, so a request that waits for one does a job itself.
+WORKING = {SLEEP: lambda seconds: work("large") or work("small")}
 
 
 class World:
@@ -67,14 +72,16 @@ class World:
         return user
 
     def browser(self, user=None):
-        client = Client()
+        client = Client(**WORKING)
         if user:
             client.force_login(user)
         return client
 
     def script(self, user):
         return Client(
-            headers={"Authorization": f"Bearer {issue_token(user, 'test')}"}, enforce_csrf_checks=True
+            headers={"Authorization": f"Bearer {issue_token(user, 'test')}"},
+            enforce_csrf_checks=True,
+            **WORKING,
         )
 
     def post(self, user, protocol, content=None, *, ending="submissions/", headers=None, **fields):

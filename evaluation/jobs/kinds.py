@@ -13,6 +13,7 @@ HANDLERS = {
     Work.UPLOAD: "evaluation.jobs.evaluate.evaluate",
     Work.CORRECTION: "evaluation.jobs.evaluate.evaluate",
     Work.UPGRADE: "evaluation.jobs.evaluate.evaluate",
+    Work.IMPORT: "evaluation.organiser.imports.run",
 }
 
 

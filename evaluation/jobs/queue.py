@@ -60,6 +60,15 @@ def waiting(queue: str) -> QuerySet[Job]:
     return Job.objects.live().filter(free, queue=queue).order_by("priority", "waits_since", "id")
 
 
+def ahead_of(key: str) -> int:
+    """How many jobs run or wait before the one with this key."""
+    job = Job.objects.filter(key=key).first()
+    if not job:
+        return 0
+    earlier = Q(priority__lte=job.priority, waits_since__lt=job.waits_since) | Q(lease_until__gt=Now())
+    return Job.objects.live().filter(earlier, queue=job.queue).exclude(id=job.id).count()
+
+
 def claim(queue: str) -> Job | None:
     while job := waiting(queue).first():
         with transaction.atomic():

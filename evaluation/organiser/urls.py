@@ -1,11 +1,12 @@
 from django.urls import path
 
 from benchmark.urls import DATASET, PROTOCOL
-from evaluation.organiser.views import datasets, entrants, truths
+from evaluation.organiser.views import datasets, entrants, imports, truths
 
 urlpatterns = [
     path("", datasets.index, name="organise-index"),
-    path("new/", datasets.create, name="organise-create"),
+    path("new/", imports.create, name="organise-create"),
+    path("imports/<uuid:id>/", imports.follow, name="organise-import"),
     path(DATASET, datasets.overview, name="organise"),
     path(DATASET + "edit/", datasets.edit, name="organise-edit"),
     path(DATASET + "publish/", datasets.publish, name="organise-publish"),

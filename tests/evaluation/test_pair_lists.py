@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmark.models import Protocol
+from tests.pages import followed
 
 LINES = "".join(f"a{n}/1.jpg {'a' if n < 30 else 'b'}{n}/2.jpg {int(n < 30)}\n" for n in range(60))
 
@@ -15,7 +16,7 @@ def test_the_form_gives_the_remedy_and_takes_it(world, labels):
     def post(**fields):
         file = SimpleUploadedFile("pairs.txt", LINES.encode())
         given = {"title": "Ours", "slug": "ours", "kind": "pair-list", "labels": labels, "lists": file}
-        return browser.post("/organise/new/", given | fields)
+        return followed(browser, browser.post("/organise/new/", given | fields))
 
     assert "Fold 1 has only genuine pairs" in post().text
     assert post(folds=3, stratified=True).status_code == 302

@@ -13,6 +13,7 @@ from django.utils import timezone
 from benchmark.models import Dataset, Phase
 from evaluation.models import Submission
 from evaluation.submissions.erasing import erase_account
+from tests.pages import followed
 from tests.world import drain, scores
 
 
@@ -137,7 +138,7 @@ def test_an_organiser_chooses_the_label_and_the_id_without_a_second_upload(world
     rows = "".join(f"face{row},{20 + row},{150 + row}\n" for row in range(40))
     fields = {"title": "Ages", "slug": "ages", "kind": "table", "task": "regression", "labels": "open"}
     file = SimpleUploadedFile("ages.csv", f"Face,Age,Height\n{rows}".encode())
-    response = browser.post("/organise/new/", fields | {"lists": file})
+    response = followed(browser, browser.post("/organise/new/", fields | {"lists": file}))
     for choice in ("label=Age", "id=Face"):
         assert f'value="{choice}"' in response.text
         assert "face3" in response.text
@@ -145,6 +146,6 @@ def test_an_organiser_chooses_the_label_and_the_id_without_a_second_upload(world
             "pending": response.context["pending"],
             "headings": response.context["form"]["headings"].value() or "",
         }
-        response = browser.post("/organise/new/", fields | kept | {"choice": choice})
+        response = followed(browser, browser.post("/organise/new/", fields | kept | {"choice": choice}))
     assert response.status_code == 302
     assert Dataset.objects.get().protocols.get().truth.load().table.row(1) == ("face1", 21)

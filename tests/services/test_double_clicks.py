@@ -10,7 +10,7 @@ import pytest
 
 from benchmark.config.connection_pool import CONNECTIONS
 from facebench.synthetic.datasets import write_table
-from tests.servers import Site
+from tests.servers import Site, wait_for
 
 PASSWORD = "a long synthetic phrase"
 # More than both processes have connections, which those who wait must not use up.
@@ -20,7 +20,7 @@ CLICKS = 2 * CONNECTIONS + 2
 @pytest.fixture(params=["sqlite", "postgresql"])
 def site(request, tmp_path):
     url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else ""
-    with Site(tmp_path, "--no-worker", DATABASE_URL=url) as site:
+    with Site(tmp_path, DATABASE_URL=url) as site:
         yield site
 
 
@@ -51,6 +51,7 @@ def test_each_form_acts_once_and_every_click_gets_its_answer(site, tmp_path):
     lists = {"lists": ("table.csv", write_table(tmp_path).paths[0].read_bytes())}
     table = {"title": "Mine", "slug": "mine", "kind": "table", "task": "regression", "labels": "open"}
     assert click(site, browser, "/organise/new/", lists, **table).is_redirect
+    assert wait_for(lambda: site.query("SELECT status FROM evaluation_import") == [("done",)])
     sample = {"file": ("sample.csv", browser.get(f"/api/v1/{slugs}sample.csv").content)}
     click(site, browser, f"/{slugs}submit/", sample, name="Method")
     token = re.search(r"FACEBENCH_TOKEN=(\w+)", click(site, browser, "/account/", name="Laptop").text)[1]

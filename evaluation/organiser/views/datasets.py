@@ -22,18 +22,14 @@ from benchmark.models import Dataset, Protocol, ReportedResult, Visibility
 from evaluation.jobs.faults import storage_faults
 from evaluation.models import Job
 from evaluation.organiser import actions
-from evaluation.organiser.access import organiser_view, takes_organisers_file
+from evaluation.organiser.access import organiser_view
 from evaluation.organiser.archive import write_archive
 from evaluation.organiser.forms import (
     DatasetForm,
-    NewDatasetForm,
     ReportedForm,
     RulesForm,
-    on_disk,
 )
-from evaluation.organiser.held_files import PENDING, HeldFiles
-from evaluation.truths.importing import import_dataset
-from facebench.tables.problems import Rejected, Unclear
+from evaluation.organiser.imports import unfinished
 
 
 def form_page(
@@ -45,59 +41,12 @@ def form_page(
 
 @login_required
 def index(request: SignedInRequest) -> HttpResponse:
-    return render(request, "organiser/index.html", {"datasets": request.user.organises.all()})
+    context = {"datasets": request.user.organises.all(), "imports": unfinished(request.user)}
+    return render(request, "organiser/index.html", context)
 
 
 def overview_of(dataset: Dataset) -> str:
     return reverse("organise", args=[dataset.slug])
-
-
-def add_problems(form: BaseForm, rejected: Rejected) -> None:
-    for problem in rejected.problems:
-        form.add_error(None, str(problem))
-
-
-@takes_organisers_file
-@login_required
-def create(request: SignedInRequest) -> HttpResponse:
-    if not request.user.is_organiser:
-        raise Refused("Only organisers can create datasets. Ask the server's operator.")
-    salt, given = f"create {request.user.pk}", request.POST.copy()
-    if "choice" in given:
-        given["headings"] = f"{given.get('headings', '')}\n{given['choice']}".strip()
-    held = None
-    if request.POST.get(PENDING) and not request.FILES:
-        held = HeldFiles.of_token(request.POST[PENDING], salt=salt)
-    form = NewDatasetForm(
-        given or None, request.FILES or None, instance=Dataset(kind="table", visibility=Visibility.DRAFT)
-    )
-    form.fields["lists"].required = not held
-    question = None
-    if form.is_valid():
-        try:
-            with held.paths() if held else on_disk(form.cleaned_data["lists"]) as paths:
-                outcomes = import_dataset(form.instance, paths, form.choices(), actor=request.user)
-        except Rejected as rejected:
-            add_problems(form, rejected)
-            if isinstance(rejected, Unclear):
-                question, held = rejected.question, held or HeldFiles.hold(form.cleaned_data["lists"])
-        else:
-            if held:
-                held.delete()
-            messages.success(request, f"Imported {', '.join(outcomes)}.")
-            return redirect("organise", form.instance.slug)
-    if held:
-        names = ", ".join(str(name) for _, name in held.files)
-        form.fields["lists"].required = False
-        form["lists"].help_text = f"Leave it empty to go on with {names}."
-    context = {
-        "form": form,
-        "title": "Create a dataset",
-        "intro": "Nobody else sees it until you publish it.",
-        "question": question,
-        "pending": held and held.token(salt=salt),
-    }
-    return render(request, "organiser/form.html", context, status=400 if form.errors else 200)
 
 
 @organiser_view

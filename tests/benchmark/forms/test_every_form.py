@@ -23,7 +23,7 @@ from evaluation.submissions.membership import move
 from evaluation.truths.importing import Choices, import_dataset
 from facebench.synthetic import datasets
 from tests.benchmark.forms.crawl import Found, carry_out, crawl, fill, rolled_back, rows
-from tests.pages import question
+from tests.pages import followed, question
 from tests.world import drain, scores
 
 pytestmark = pytest.mark.slow
@@ -97,6 +97,12 @@ class Scene:
 
     def draft(self):
         Dataset.objects.filter(id=self.load("draft").dataset_id).update(visibility="draft")
+        # A correction that waits to be agreed to.
+        browser = self.world.browser(self.olga)
+        with self.with_labels_changed(2).open("rb") as file:
+            assert question(
+                followed(browser, browser.post("/organise/datasets/draft/correct/", {"lists": file}))
+            )
 
     def ended(self):
         for slug in ("closed", "revealed"):

@@ -19,7 +19,7 @@ from tests.evaluation.contests.moods import (
     table,
     work_until_given_up,
 )
-from tests.pages import confirm, form_on, question
+from tests.pages import confirm, followed, form_on, question
 from tests.world import drain, fresh
 
 CORRECT = ORGANISE + "correct/"
@@ -36,13 +36,14 @@ def entries(moods):
 
 def send(moods, content):
     file = SimpleUploadedFile("moods.csv", content)
-    return form_on(moods.browser, CORRECT, "Preview").post(moods.browser, lists=file)
+    return followed(moods.browser, form_on(moods.browser, CORRECT, "Preview").post(moods.browser, lists=file))
 
 
 def press(moods, button):
     return form_on(moods.browser, CORRECT, button).post(moods.browser)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_correction_is_previewed_and_logged_with_the_same_counts(moods, entries):
     asked = send(moods, table(flipped(LABELS, {1}), FEW))
     counts = "1 label changed, 16 of 20 trials removed, 1 slice lost (`light=bright`), 2 entries to rescore"
@@ -78,7 +79,8 @@ def test_page_goes_back_to_any_earlier_version(moods, entries):
     confirm(moods.browser, moods.browser.post(f"{ORGANISE}protocols/main/versions/{first.id}/"))
     assert (moods.board(), moods.protocol.dataset.kit_file) == (BEFORE, kit)
     assert "went back to" in moods.log()
-    assert moods.browser.post(f"{ORGANISE}protocols/main/versions/{first.id}/").status_code == 409
+    again = moods.browser.post(f"{ORGANISE}protocols/main/versions/{first.id}/")
+    assert followed(moods.browser, again).status_code == 409
 
 
 def test_whole_file_is_taken_again_after_only_a_few_rows_were(world):

@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from benchmark.accounts.models import Entrant, User
 from benchmark.models import Dataset
 from facebench.synthetic import datasets
-from tests.pages import confirm
+from tests.pages import confirm, followed
 from tests.world import fresh, scores
 
 ORGANISE = "/organise/datasets/demo-challenge/"
@@ -38,7 +38,7 @@ def rows(text):
 def create(world, browser, **fields):
     with datasets.write_table(world.folder, subjects=60).paths[0].open("rb") as file:
         given = {"title": "Mine", "slug": "mine", "kind": "table", "task": "regression", "lists": file}
-        return browser.post("/organise/new/", given | fields)
+        return followed(browser, browser.post("/organise/new/", given | fields))
 
 
 def test_new_dataset_is_a_sealed_draft_until_it_is_published(world, browser):

@@ -14,6 +14,7 @@ from benchmark.validators import plain_text, web_link
 from facebench.datasets.truth import Brief, Truth
 from facebench.scoring.registry import task_of
 from facebench.scoring.task import Task
+from facebench.sealing.findings import AUDIT_VERSION
 
 
 class Visibility(models.TextChoices):
@@ -160,7 +161,13 @@ class TruthVersion(models.Model):
         return bool(self.audit and self.audit["flagged"])
 
     @property
+    def audit_is_current(self) -> bool:
+        return bool(self.audit and self.audit.get("version") == AUDIT_VERSION)
+
+    @property
     def audit_summary(self) -> str:
+        if not self.audit_is_current and not self.flagged:
+            return "Older code passed this list, and missed some leaks. The workers will audit it again."
         audit = self.audit or {}
         score = "{metric} {score:.3f}, against {chance:.3f} by chance. " if audit["score"] is not None else ""
         return (score + "{finding}").format(**audit)

@@ -15,13 +15,15 @@ def worker_roles(parts: tuple[str, ...] = PARTS, processes: int = 1) -> list[lis
 
 
 def queue_upgrades() -> None:
-    """Results that an older facebench gave are rescored in the background."""
+    """Results and leak audits that an older facebench gave are redone in the background."""
     from django.db import connection
 
     from benchmark.models import Protocol
+    from evaluation.truths.audits import queue_audits
     from evaluation.truths.switching import rescore_outdated
 
     rescore_outdated(Protocol.objects.all())
+    queue_audits()
     connection.close()
 
 

@@ -14,6 +14,7 @@ HANDLERS = {
     Work.CORRECTION: "evaluation.jobs.evaluate.evaluate",
     Work.UPGRADE: "evaluation.jobs.evaluate.evaluate",
     Work.IMPORT: "evaluation.organiser.imports.run",
+    Work.AUDIT: "evaluation.truths.audits.redo_audit",
 }
 
 

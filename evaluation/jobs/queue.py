@@ -25,7 +25,7 @@ RETRY_AFTER = timedelta(seconds=2)
 LARGE = 500_000
 ATTEMPTS = 3
 # Rescoring gives way to all work that a person waits for.
-PRIORITIES = {Work.CORRECTION: 1, Work.UPGRADE: 2}
+PRIORITIES = {Work.CORRECTION: 1, Work.UPGRADE: 2, Work.AUDIT: 2}
 
 
 def queue_for(version: TruthVersion) -> str:

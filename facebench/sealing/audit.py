@@ -11,7 +11,7 @@ from facebench.datasets.truth import Truth
 from facebench.scoring.registry import task_of
 from facebench.sealing.balance import Numbers, ratings
 from facebench.sealing.clues import Features, ends_of, graph_clues, name_clues, neighbour_clues
-from facebench.sealing.findings import CLEAN, NO_LIST, TOO_FEW, finding
+from facebench.sealing.findings import AUDIT_VERSION, CLEAN, NO_LIST, TOO_FEW, finding
 from facebench.sealing.names import ISSUED_IMAGE, image_columns
 
 MOST_ROWS = 8000
@@ -33,6 +33,7 @@ class Audit:
     chance: float
     flagged: bool
     finding: str
+    version: int = AUDIT_VERSION
 
 
 def audit(truth: Truth) -> Audit:

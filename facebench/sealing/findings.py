@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+# Raise it when the audit learns a new kind of leak, so that a server redoes the audits it has stored.
+AUDIT_VERSION = 2
 CLEAN = "A model that saw only the issued list did not clearly beat chance."
 NO_LIST = "No list of trials is issued, only the images' names."
 TOO_FEW = "There are too few trials of each label to audit."

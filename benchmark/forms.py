@@ -29,7 +29,7 @@ def cleaned(form: BaseForm) -> dict[str, Any]:
 
 
 def _as_text(value: Any) -> str:
-    """The same for a value in a row and for that value after its trip through a browser."""
+    """A value as text, which is equal whether the value comes from the database or from a posted form."""
     if isinstance(value, list | tuple | QuerySet):
         return ", ".join(sorted(map(_as_text, value)))
     if isinstance(value, Model):
@@ -42,7 +42,7 @@ def _as_text(value: Any) -> str:
 
 
 def fingerprint(value: Any) -> str:
-    """For a page to remember what it showed."""
+    """A short hash, with which a page records the value that it showed."""
     return hashlib.sha256(_as_text(value).encode()).hexdigest()[:16]
 
 

@@ -22,7 +22,7 @@ class User(AbstractUser):  # type: ignore[django-manager-missing]
 
     @transaction.atomic
     def save(self, *args: Any, **kwargs: Any) -> None:
-        """Django ends an account's sessions when its password changes, by whatever way. So do its tokens."""
+        """Revokes the account's tokens when its password changes. Django ends its sessions."""
         # Set by `set_password`, except when a sign-in only renews the hash.
         if self.id and self._password is not None:  # type: ignore[attr-defined]
             Token.objects.filter(user=self).delete()

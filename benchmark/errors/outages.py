@@ -33,7 +33,7 @@ def is_duplicate(error: BaseException) -> bool:
 
 
 def is_bucket_error(error: Exception) -> bool:
-    """By module, as boto3 may not be installed. A missing object is a FileNotFoundError instead."""
+    """Told by the error's module, as boto3 may not be installed. A missing object is no such error."""
     return type(error).__module__.startswith(("boto", "s3transfer"))
 
 

@@ -106,7 +106,7 @@ def _require_integrity(database: sqlite3.Connection) -> None:
 
 
 def _named_files(database: sqlite3.Connection) -> Iterator[str]:
-    """By the names of the columns and not through the models, as the home may be of an older version."""
+    """The files that rows name. It reads columns, not models, as the home may be of an older version."""
     columns = database.execute(
         "SELECT tables.name, columns.name FROM sqlite_master tables, pragma_table_info(tables.name) columns"
     )

@@ -1,4 +1,4 @@
-"""Tells a storage that no job of a protocol can work with from one file that is lost or barred."""
+"""Finds storage faults that stop all of a protocol's jobs, as opposed to one lost or barred upload."""
 
 from collections.abc import Iterable
 
@@ -33,7 +33,7 @@ def storage_fault(
 
 
 def storage_faults(protocols: Iterable[Protocol]) -> list[str]:
-    """For the organiser, who would otherwise see only a queue that does not move."""
+    """The faults to show the organiser, who would otherwise see only a queue that does not move."""
     faults = []
     for protocol in protocols:
         stuck = Job.objects.filter(submission__protocol=protocol, excused__gt=0)

@@ -34,7 +34,7 @@ def forfeits(protocol: Protocol, team: Team) -> bool:
 
 
 def pass_over(protocol: Protocol) -> None:
-    """At the reveal. Once a team has seen the private values, nothing may step in for its entry."""
+    """At the reveal, marks the entries that do not count, so that none can replace a hidden one later."""
     entries = StoredResult.objects.filter(
         truth=protocol.truth_id, split=Split.PUBLIC, submission__contest_entry__isnull=False
     ).order_by(

@@ -1,4 +1,4 @@
-"""Moving between a dataset's teams, which a team's first submission ends, and removing a member."""
+"""Moving to another team, which is possible until the first submission, and removing a member."""
 
 from http import HTTPStatus
 
@@ -51,7 +51,7 @@ def move(dataset: Dataset, user: User, target: Team | None) -> None:
 
 
 def may_remove(entrant: Entrant, member: Entrant) -> bool:
-    """By seniority, so that whoever came in by a leaked link cannot turn the team's own people out."""
+    """A member can remove only those who joined later, so one who used a leaked link removes nobody."""
     return (
         member.team_id == entrant.team_id
         and (entrant.joined_at, entrant.id) < (member.joined_at, member.id)
@@ -60,7 +60,7 @@ def may_remove(entrant: Entrant, member: Entrant) -> bool:
 
 
 def removal_suspends(member: Entrant) -> bool:
-    """Otherwise a team could split up, and go on with several quotas and final entries."""
+    """Whether removal ends the member's approval, so that a team cannot split up to get more quotas."""
     return bool(member.team.ban_reason) or _is_competing(member.team)
 
 

@@ -22,7 +22,7 @@ def rescorable(protocol: Protocol) -> Submissions:
 
 
 def adopt(protocol: Protocol, version: TruthVersion) -> None:
-    """Heads for this saved version, be it new, earlier or the present one. Hold the protocol's lock."""
+    """Starts the switch to this saved version: new, earlier or the present one. Hold the protocol's lock."""
     protocol.next_truth = None if version == protocol.truth else version
     protocol.revision += 1
     protocol.save(update_fields=["next_truth", "revision"])
@@ -68,7 +68,7 @@ def _queue_lacking(protocol: Protocol) -> None:
 
 
 def switch_if_ready(protocol: Protocol) -> None:
-    """A rescoring that failed keeps its row, and so keeps the old board."""
+    """Switches to the next truth once all is rescored. While a rescoring has failed, the old board stays."""
     version = protocol.next_truth
     if not version or rescorings(protocol).filter(kind=Work.CORRECTION).exists():
         return

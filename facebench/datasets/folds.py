@@ -11,7 +11,7 @@ USUAL_FOLDS = 10
 
 
 def consecutive(count: int, folds: int) -> Ints:
-    """From 1. Where the blocks cannot be equal the first are one longer, as in scikit-learn's KFold."""
+    """Each row's fold, from 1. If the folds cannot be equal the first are one longer, as in KFold."""
     numbers = np.arange(1, folds + 1, dtype=np.int16)
     return np.repeat(numbers, count // folds + (numbers <= count % folds))
 

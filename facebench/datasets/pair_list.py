@@ -69,7 +69,7 @@ def _truth(source: Source, headings: Mapping[str, str], notes: list[str]) -> Tru
 
 
 def _is_in_lfw_format(start: bytes) -> bool:
-    """Its lines have three fields or four, where a table's all have as many, under a header."""
+    """Whether the file is in LFW's format, whose lines have three fields or four and no headings."""
     with suppress(Rejected):
         # A cut through a character would hide the encoding.
         whole = start if len(start) < START_BYTES else start[: start.rfind(b"\n") // 2 * 2]

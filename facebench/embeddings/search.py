@@ -66,7 +66,7 @@ def _own_scores(space: Space, probes: Ints, mates: Ints, entries: Ints, owners: 
 
 
 def _whole_subjects(owners: Ints, size: int) -> list[slice]:
-    """Blocks of about `size` entries that part no subject's."""
+    """Blocks of about `size` gallery entries. All the entries of one subject are in one block."""
     starts = np.unique(owners.searchsorted(owners[::size])).tolist()
     return [slice(*ends) for ends in pairwise([*starts, len(owners)])]
 

@@ -20,7 +20,7 @@ def gini(rates: Floats) -> float:
 
 
 def _products(sums: Sequence[Sums]) -> Floats:
-    """For every two, the sum of the products of their amounts under equal keys."""
+    """The inner product of every two sparse vectors, each given as amounts under keys."""
     keys = np.sort(np.concatenate([each.keys for each in sums]))
     shared = np.unique(keys[1:][keys[1:] == keys[:-1]])
     amounts = np.zeros((len(sums), len(shared)))

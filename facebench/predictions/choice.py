@@ -37,7 +37,7 @@ class Truths:
         return column in self.headed or column in (self.shown or ())
 
     def is_doubtful(self, column: Column) -> bool:
-        """Whether a heading such as `label` may head the predictions, and nothing will tell."""
+        """Whether a column headed like the truth, such as `label`, could hold the predictions instead."""
         if column in (self.shown or ()) or column.words & PLAIN_TRUTH_WORDS:
             return False
         return self.shown is None or not column.words <= TRUTH_WORDS | FILLER_WORDS
@@ -126,7 +126,7 @@ def _is_twin(column: Column, truths: Truths, candidates: Sequence[Column]) -> bo
 
 
 def _distinct(columns: Sequence[Column], blocks: Collection[Column]) -> list[Column]:
-    """Without copies, which give the same result."""
+    """Drops each column that copies another, since either gives the same result."""
     kept: list[Column] = []
     for column in columns[: FEATURES + 1]:
         if column in blocks or not any(

@@ -51,7 +51,7 @@ def with_our_headings(table: Table, given: Mapping[str, str], notes: list[str]) 
 
 
 def _has_unseen_header(table: Table, given: Mapping[str, str]) -> bool:
-    """Among words alone, a header shows as a first cell that never recurs above a few recurring ones."""
+    """In a table with no numbers, the first row is a header if a column of repeated values lacks it."""
     first = [str(cell) for cell in table.frame.row(0)]
     if any(table.headings) or any(map(is_number, first)) or given.get("label", "").isdigit():
         return False
@@ -77,7 +77,7 @@ def _given_places(table: Table, given: Mapping[str, str]) -> dict[str, int]:
 
 
 def _image_places(table: Table, *, taken: set[int]) -> dict[str, int]:
-    """One column of image files names the trials, and so do two."""
+    """Takes one column of image files as each trial's image, and two as its pair."""
     images = [
         place
         for place, column in enumerate(table.frame)

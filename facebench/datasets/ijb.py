@@ -75,9 +75,12 @@ def _table(source: Source, expected: str, width: int) -> Table:
     return table
 
 
-def _numbers(table: Table, column: str, kind: str = "template") -> pl.Series:
-    numbers = to_integers(table.frame[column]).cast(pl.UInt32, strict=False)
-    reject_cells(table, column, numbers.is_null(), f"is not a {kind}'s number")
+def _numbers(table: Table, **columns: tuple[str, str]) -> pl.DataFrame:
+    """Under each new name, a column of the table and what its numbers stand for."""
+    integers = pl.DataFrame({name: to_integers(table.frame[column]) for name, (column, _) in columns.items()})
+    numbers = integers.cast(pl.UInt32, strict=False)
+    for name, (column, kind) in columns.items():
+        reject_cells(table, column, numbers[name].is_null(), f"is not a {kind}'s number")
     return numbers
 
 
@@ -85,8 +88,8 @@ def _pairs(source: Source, notes: list[str]) -> pl.DataFrame:
     table = _table(source, "`template1 template2 label`", 3)
     first, second, labels = table.frame.columns
     with source.blamed():
-        templates = {"image_a": _numbers(table, first), "image_b": _numbers(table, second)}
-        pairs = pl.DataFrame(templates).with_columns(label=pair_labels(table, labels))
+        pairs = _numbers(table, image_a=(first, "template"), image_b=(second, "template"))
+        pairs = pairs.with_columns(label=pair_labels(table, labels))
     if pairs["label"].all() or not pairs["label"].any():
         raise source.rejected("The list needs both genuine (1) and impostor (0) pairs. Download it again.")
     notes += table.notes
@@ -100,8 +103,8 @@ def _members(source: Source | None, detections: Source | None, notes: list[str])
     table = _table(source, "`image template media`", 3)
     image, template, media = table.frame.columns
     with source.blamed():
-        columns = {"template": _numbers(table, template), "media": _numbers(table, media, "media")}
-    members = pl.DataFrame({"image": table.frame[image].cast(pl.String), **columns})
+        members = _numbers(table, template=(template, "template"), media=(media, "media"))
+    members = members.insert_column(0, table.frame[image].cast(pl.String).alias("image"))
     if detections is None:
         notes.append("There is no name_5pts_score list, so images are not weighted by a detector's score.")
         return members
@@ -122,7 +125,7 @@ def _subjects(source: Source) -> pl.DataFrame:
     table = source.table(numbers=True)
     with source.blamed():
         require_columns(table, ["template_id", "subject_id"])
-        rows = pl.DataFrame({kind: _numbers(table, f"{kind}_id", kind) for kind in ("template", "subject")})
+        rows = _numbers(table, template=("template_id", "template"), subject=("subject_id", "subject"))
         differs = rows.select(pl.col("subject") != pl.col("subject").first().over("template")).to_series()
         reject_cells(table, "subject_id", differs, "is not the subject of the template's first row")
     return rows.unique(maintain_order=True)
@@ -131,8 +134,9 @@ def _subjects(source: Source) -> pl.DataFrame:
 def _imageless(columns: list[pl.Series], members: pl.DataFrame | None) -> Iterator[str]:
     """Scores can still be given for templates without images."""
     if members is not None:
-        templates = pl.concat([column.unique() for column in columns]).unique()
-        if missing := templates.filter(~templates.is_in(members["template"].implode())).sort().to_list():
+        known = members["template"].unique().implode()
+        others = pl.concat([column.filter(~column.is_in(known)) for column in columns])
+        if missing := others.unique().sort().to_list():
             cause = f"The face_tid_mid list has no image of {counted(len(missing), 'template')}"
             yield f"{cause}: {listed(missing)}. It is cut short or of another release."
 
@@ -147,7 +151,8 @@ def _with_subjects(pairs: pl.DataFrame, lists: list[pl.DataFrame], notes: list[s
     if highest < MOST_TEMPLATES:
         subjects = known["subject"].shrink_dtype()
         by_template = subjects.clear(int(highest) + 1).scatter(known["template"], subjects)
-        a, b = (by_template.gather(pairs[name]) for name in ("image_a", "image_b"))
+        # Chunk by chunk, as a gather would first copy the whole column.
+        a, b = (pl.concat(map(by_template.gather, pairs[f"image_{side}"].get_chunks())) for side in "ab")
         if (a == b).equals(pairs["label"]):
             return pairs.with_columns(subject_a=a, subject_b=b)
     notes.append(

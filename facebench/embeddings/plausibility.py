@@ -17,6 +17,8 @@ from facebench.tables.problems import Problem, Rejected
 
 # So many pairs of each kind tell a model from chance.
 SAMPLE = 300
+# The sample is drawn from about so many pairs of its kind at most.
+MOST_LISTED = 1_000_000
 
 
 def check_order(vectors: Vectors, truth: Truth) -> None:
@@ -46,8 +48,10 @@ def _sample(truth: Truth) -> list[tuple[Ints, pl.Series, pl.Series]]:
     """The rows and images of some genuine and some impostor pairs. One image stands for a template."""
     pairs = truth.table if task_of(truth.brief).matches_pairs else _neighbours(truth)
     samples: list[tuple[Ints, pl.Series, pl.Series]] = []
-    for genuine in (True, False):
-        rows = np.flatnonzero(pairs["label"].to_numpy() == genuine)
+    labels = pairs["label"].to_numpy()
+    for is_of_kind in (labels, ~labels):
+        stride = int(np.count_nonzero(is_of_kind)) // MOST_LISTED + 1
+        rows = stride * np.flatnonzero(is_of_kind[::stride])
         rows = rows[:: max(1, len(rows) // SAMPLE)]
         sides = [pairs[name if name in pairs else "id"].gather(rows) for name in ("image_a", "image_b")]
         if (members := members_of(truth)) is not None:

@@ -32,8 +32,8 @@ MARGIN = 1e-5
 # Cosines are multiples of 1 / GRID, about 1.5e-11, so that equal angles tie whatever their last bits.
 GRID = 2.0**36
 # So many numbers are converted at a time, which keeps them in the processor's cache.
-CHUNK = 1 << 16
-_CHUNKS_PER_THREAD = 128
+CHUNK = 1 << 17
+_CHUNKS_PER_THREAD = 64
 _UNLOAD_BYTES = 1 << 27
 # BLAS splits a longer sum among its threads, which changes the last bits.
 _LONGEST_SUM = 8192
@@ -92,9 +92,11 @@ def in_chunks(count: int, width: int, work: Callable[[slice], object]) -> None:
 
 def rows_of(matrix: Array, rows: Ints) -> Array:
     """A view where the rows rise in equal steps, else a copy."""
-    step = int(rows[1]) - int(rows[0]) if len(rows) > 1 else 0
-    if step > 0 and int(rows[-1]) - int(rows[0]) == step * (len(rows) - 1) and (np.diff(rows) == step).all():
-        return matrix[rows[0] : rows[-1] + 1 : step]
+    if len(rows) > 1:
+        first, second, last = rows.item(0), rows.item(1), rows.item(-1)
+        steps = range(first, last + 1, max(second - first, 1))
+        if len(steps) == len(rows) and rows.tolist() == list(steps):
+            return matrix[first : last + 1 : steps.step]
     return matrix[rows]
 
 

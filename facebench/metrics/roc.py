@@ -25,8 +25,9 @@ class Roc:
         firsts = np.flatnonzero(np.concatenate([[True], genuine[1:] != genuine[:-1]]))
         # The curve can turn only just before and just after a genuine score.
         false, true = np.zeros((2, 2 * len(firsts) + 2), np.int64)
-        false[1:-1:2] = impostor.searchsorted(genuine[firsts], side="left")
-        false[2:-1:2] = impostor.searchsorted(genuine[firsts], side="right")
+        distinct = genuine[firsts]
+        false[1:-1:2] = impostor.searchsorted(distinct, side="left")
+        false[2:-1:2] = impostor.searchsorted(distinct, side="right")
         true[1:-1:2] = firsts
         true[2:-2:2] = firsts[1:]
         false[-1], true[-2:] = len(impostor), len(genuine)
@@ -49,8 +50,7 @@ class Roc:
     def tar(self, far: Fraction) -> Floats:
         """The TAR at the last corner whose FAR does not exceed `far`, which is below 1."""
         allowed = self.false[..., -1:] * far.numerator // far.denominator
-        last = (self.false > allowed).argmax(axis=-1, keepdims=True) - 1
-        return np.asarray(np.take_along_axis(self.true, last, -1)[..., 0] / self.true[..., -1])
+        return np.asarray(self.true.max(axis=-1, where=self.false <= allowed, initial=0) / self.true[..., -1])
 
     def interpolated_tar(self, far: float) -> float:
         """On the straight lines between the corners, as for EER."""

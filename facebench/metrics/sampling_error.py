@@ -13,6 +13,7 @@ import numpy as np
 import numpy.typing as npt
 from threadpoolctl import threadpool_limits
 
+from facebench.metrics.distinct import distinct_with_places
 from facebench.metrics.estimate import Floats, Ints, normalised
 from facebench.metrics.hashing import BUCKETS, buckets, signs
 from facebench.metrics.version import SCORING_VERSION
@@ -145,14 +146,6 @@ def paired_errors(sampling_errors: Sequence[Packed]) -> tuple[Floats, Ints]:
     return np.ldexp(np.sqrt(_variance(*squares)), common), np.minimum.outer(units, units)
 
 
-def _distinct(numbers: Ints) -> tuple[Ints, Ints]:
-    """The distinct numbers and each one's place among them. Small numbers need no sort."""
-    if numbers.max(initial=0) > 8 * len(numbers):
-        return np.unique(numbers, return_inverse=True)
-    present = np.bincount(numbers) > 0
-    return np.flatnonzero(present), (present.cumsum() - 1)[numbers]
-
-
 class Clusters:
     """Which trials share a subject. A trial has no subject (and is its own unit), one, or two."""
 
@@ -164,7 +157,7 @@ class Clusters:
             low, high = np.minimum(subjects[0], subjects[-1]), np.maximum(subjects[0], subjects[-1])
             self._mixed = np.flatnonzero(low != high)
             named = np.concatenate([low, high[self._mixed]])
-            self._subjects, self._subject_places = _distinct(named)
+            self._subjects, self._subject_places = distinct_with_places(named)
             subject_pairs = low[self._mixed].astype(np.int64) << 32 | high[self._mixed]
             self._subject_pairs, self._pair_places = np.unique(subject_pairs, return_inverse=True)
             self.units = len(self._subjects)

@@ -44,6 +44,6 @@ def grid_thresholds(scores: Floats, genuine: Bools, trainings: Iterable[Bools]) 
     # These scripts accept strictly above the threshold.
     grid = np.nextafter(grid, np.inf)
     passed = grid.searchsorted(scores, side="right")
-    gains = np.where(genuine, 1, -1)
-    accepted = (np.bincount(passed[chosen], gains[chosen], len(grid) + 1)[:0:-1] for chosen in trainings)
+    gains = np.where(genuine, 1.0, -1.0)
+    accepted = (np.bincount(passed, gains * chosen, len(grid) + 1)[:0:-1] for chosen in trainings)
     return [float(grid[-1 - steps.cumsum().argmax()]) for steps in accepted]

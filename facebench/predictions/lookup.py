@@ -40,11 +40,10 @@ class IntegerLookup:
 
     def find(self, values: pl.Series) -> Places:
         found = np.empty(len(values), np.int32)
-        if values.has_nulls():
-            values = values.fill_null(self.low - 1)
 
         def look_up(batch: slice) -> None:
-            numbers = values[batch].to_numpy()
+            cells = values[batch].cast(pl.Int64, strict=False)
+            numbers = (cells.fill_null(self.low - 1) if cells.has_nulls() else cells).to_numpy()
             offsets = numbers - self.low
             found[batch] = offsets if self.places is None else self.places.take(offsets, mode="clip")
             found[batch][(numbers < self.low) | (numbers > self.high)] = ABSENT
@@ -64,6 +63,7 @@ class HashLookup:
         self.keys = _sorted_keys(known)
 
     def find(self, values: pl.Series) -> Places:
+        values = values.cast(self.known.dtype, strict=False)
         keys = _sorted_keys(values)
         found = np.empty(len(values), np.int32)
 
@@ -114,7 +114,7 @@ Lookup = IntegerLookup | HashLookup
 
 
 def lookup_of(known: pl.Series) -> Lookup:
-    """`known` is String or Int64, distinct and not empty."""
+    """`known` is String or Int64, distinct and not empty. Integers of any type are found in Int64."""
     if known.dtype == pl.Int64:
         low, high = cast(int, known.min()), cast(int, known.max())
         if low > -(2**62) and high - low < 4 * len(known) + 1_000_000:

@@ -33,7 +33,7 @@ class Names:
 
     def find(self, cells: pl.Series) -> Places:
         if self.known.dtype == pl.Int64:
-            found = self._exact.find(to_integers(cells))
+            found = self._exact.find(cells if cells.dtype.is_integer() else to_integers(cells))
         else:
             found = self._exact.find(cells.cast(pl.String))
         if found.min() == ABSENT and len(self.known) <= MOST_RESPELLED:

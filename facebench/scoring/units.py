@@ -8,6 +8,7 @@ import polars as pl
 
 from facebench.metrics import hashing
 from facebench.metrics.components import components
+from facebench.metrics.distinct import distinct
 from facebench.metrics.estimate import Ints
 
 _MOST_IDS_TO_RANK = 1 << 18
@@ -19,6 +20,12 @@ def places(column: pl.Series, names: pl.Series) -> Ints:
     return column.replace_strict(names, pl.int_range(len(names), dtype=pl.Int32, eager=True)).to_numpy()
 
 
+def _unique(column: pl.Series) -> pl.Series:
+    if column.dtype.is_integer():
+        return pl.Series(distinct(column.to_numpy())).cast(column.dtype)
+    return column.unique()
+
+
 @dataclass(frozen=True, eq=False)
 class NamedSubjects:
     """From no column of names, from one, or from a pair's two."""
@@ -27,7 +34,7 @@ class NamedSubjects:
 
     @cached_property
     def _names(self) -> pl.Series:
-        return pl.concat([column.unique() for column in self.columns]).unique().sort()
+        return pl.concat(map(_unique, self.columns)).unique().sort()
 
     @cached_property
     def _numbers(self) -> list[Ints]:

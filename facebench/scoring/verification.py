@@ -107,6 +107,12 @@ def _judged(layout: Layout) -> dict[int | None, Group]:
     return dict(layout.folds.items()) if len(layout.folds) > 1 else {}
 
 
+def _rate(group: Group, hits: Bools) -> Statistic:
+    """Each pair's influence is worked out only for an interval or a test, which a fold never has."""
+    value = int(np.count_nonzero(hits)) / len(hits)
+    return Statistic(value, lambda: group.clusters.sampling_error(rate(hits).influence))
+
+
 class PairScorer(Scorer):
     def __init__(self, values: Answers, truth: Truth) -> None:
         super().__init__(values, truth)
@@ -160,12 +166,11 @@ class PairScorer(Scorer):
         if not self.judged:
             return dict.fromkeys(("accuracy", "tar", "trr", "fmr", "fnmr"), NO_THRESHOLD)
         right = self.fitted[1]
-        statistics = statistics_of(group, {"accuracy": rate(right[group.rows])})
+        statistics: Statistics = {"accuracy": _rate(group, right[group.rows])}
         for kind, hit, miss in (("genuine", "tar", "fnmr"), ("impostor", "trr", "fmr")):
             if side := self.pairs.side(group, genuine=kind == "genuine"):
-                statistics |= statistics_of(
-                    side, {hit: rate(right[side.rows]), miss: rate(~right[side.rows])}
-                )
+                hits = right[side.rows]
+                statistics |= {hit: _rate(side, hits), miss: _rate(side, ~hits)}
             else:
                 statistics |= dict.fromkeys((hit, miss), Undefined(f"There are no {kind} pairs."))
         return statistics
@@ -196,7 +201,9 @@ class PairScorer(Scorer):
 
     def _accuracies(self, right: Bools) -> list[Fraction]:
         """As fractions, so that files with equal accuracy tie however their errors fall among the folds."""
-        return [Fraction(int(right[group.rows].sum()), len(group)) for group in self.judged.values()]
+        return [
+            Fraction(int(np.count_nonzero(right[group.rows])), len(group)) for group in self.judged.values()
+        ]
 
     def series(self) -> dict[str, Series]:
         series = {"scores": self._histogram(), "worst": self._worst(), "conventions": self._conventions()}

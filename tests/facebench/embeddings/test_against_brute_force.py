@@ -74,3 +74,16 @@ def test_search(kind, metric, seed):
         assert np.array_equal(found["rank"], np.where(mates < 0, 0, (best >= own[:, None]).sum(axis=1)))
         assert found["score"] == pytest.approx(np.where(mates < 0, best.max(axis=1), own), rel=1e-9)
         assert np.array_equal(found["failed"], ~vectors[probes].any(axis=1))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_pairs_whose_sides_differ_in_size(kind, monkeypatch):
+    random = np.random.default_rng(0)
+    space = shuffled_space(random, awkward(random, kind, random.integers(0, 20, 400)), "cosine")
+    a, b = random.integers(0, 20, 3000), random.integers(10, 400, 3000)
+    monkeypatch.setattr(pair_module, "FEW_PAIRS", 0)
+    monkeypatch.setattr(pair_module, "_CHUNK", 7)
+    for cells in (1, 5000):
+        monkeypatch.setattr(pair_module, "BLOCK_CELLS", cells)
+        assert np.array_equal(pair_module.pair_scores(space, a, b), space.scores(a, b))
+        assert np.array_equal(pair_module.pair_scores(space, b, a), space.scores(a, b))

@@ -16,3 +16,10 @@ def test_places_equal_a_dictionarys_even_where_hashes_collide(row_bits, spell, a
     places = {value: place for place, value in enumerate(known)}
     found = lookup.lookup_of(pl.Series(known)).find(pl.Series(values))
     assert found.tolist() == [places.get(value, lookup.ABSENT) for value in values]
+
+
+@pytest.mark.parametrize("far", [9, 10**12])
+@pytest.mark.parametrize(("dtype", "other"), [(pl.UInt8, 255), (pl.Int32, -1), (pl.UInt64, 2**64 - 1)])
+def test_finds_integers_of_any_type(far, dtype, other):
+    found = lookup.lookup_of(pl.Series([7, far, 0])).find(pl.Series([0, other, None, 7], dtype=dtype))
+    assert found.tolist() == [2, lookup.ABSENT, lookup.ABSENT, 0]

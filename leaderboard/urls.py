@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from benchmark.urls import DATASET, PROTOCOL
 from evaluation.urls import SUBMISSION
@@ -20,6 +20,7 @@ urlpatterns = [
     path(SUBMISSION, report_card.submission, name="submission"),
     path(SUBMISSION + "bundle.zip", downloads.paper_bundle, name="bundle"),
     path(SUBMISSION + PLOT, plots.of_submission),
+    path("", include("leaderboard.suites.urls")),
     path("compare/", pages.compare, name="compare"),
     path("compare/" + PLOT, plots.of_pair),
 ]

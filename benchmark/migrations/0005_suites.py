@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.core.validators
 import django.db.models.deletion
 from django.conf import settings
@@ -13,7 +15,7 @@ QLFW_LISTS = {
 }
 
 
-def add_qlfw_suites(apps, schema_editor):
+def add_qlfw_suites(apps: Any, schema_editor: Any) -> None:
     """As an import now does."""
     suites = apps.get_model("benchmark", "Suite").objects
     for dataset in apps.get_model("benchmark", "Dataset").objects.filter(kind="qlfw"):

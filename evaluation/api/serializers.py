@@ -9,7 +9,6 @@ from benchmark.api.conventions import Plain
 from benchmark.models import Dataset, Protocol
 from evaluation.models import Split, Status, Submission
 from evaluation.submissions.submitting import upload_limit
-from facebench.scoring.registry import task_of
 
 
 def interval(**options: bool) -> serializers.ListField:
@@ -172,7 +171,7 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
 
     @extend_schema_field(MetricSerializer(many=True))
     def get_metrics(self, protocol: Protocol) -> Any:
-        return MetricSerializer(task_of(protocol.truth.brief).metrics, many=True).data
+        return MetricSerializer(protocol.truth.task.metrics, many=True).data
 
     @extend_schema_field(QuotaSerializer(allow_null=True))
     def get_quota(self, protocol: Protocol) -> Any:

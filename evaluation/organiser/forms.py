@@ -22,7 +22,6 @@ from evaluation.organiser.actions import flagged
 from evaluation.truths.importing import Choices
 from facebench.datasets.curves import read_roc
 from facebench.datasets.registry import KINDS, TABLE_TASKS
-from facebench.scoring.registry import task_of
 from facebench.tables.problems import Rejected
 
 
@@ -61,10 +60,12 @@ class HeadingsField(forms.CharField):
 
 class CorrectionForm(forms.Form):
     lists = FilesField(label="Files", help_text="The lists, or a zip of them. No images.")
-    primary = forms.SlugField(
+    primary = forms.CharField(
+        max_length=100,
         label="Metric to rank by",
         required=False,
-        help_text="A key such as auc. Leave it empty to keep the present or usual one.",
+        help_text="A key such as auc, or mean_minus_deviation_by_race for a column slice_race. "
+        "Leave it empty to keep the present or usual one.",
     )
 
     headings = HeadingsField(
@@ -263,7 +264,7 @@ class ReportedForm(forms.ModelForm[ReportedResult]):
 
     def __init__(self, data: Any, files: Any, *, protocol: Protocol) -> None:
         super().__init__(data, files, instance=ReportedResult(protocol=protocol))
-        task = task_of(protocol.truth.brief)
+        task = protocol.truth.task
         self.metrics = [metric for metric in task.metrics if metric.headline]
         for metric in self.metrics:
             limits: dict[str, Any] = (

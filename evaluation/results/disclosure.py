@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 from django.db.models import F, FloatField, QuerySet, TextField, Value
-from django.db.models.fields.json import KT
+from django.db.models.fields.json import KT, KeyTransform
 from django.db.models.functions import Cast, NullIf
 
 from benchmark.accounts.models import User, Viewer
@@ -50,6 +50,11 @@ def sort_key(result: Result, truth: TruthVersion, split: str) -> float | None:
         return None
     value = round(value, SEALED_DECIMALS if split == Split.PUBLIC else OPEN_DECIMALS)
     return -value if TASKS[result.task].metric(truth.primary).higher_is_better else value
+
+
+def _rounded(metric_value: MetricValue) -> MetricValue:
+    value = metric_value.value
+    return MetricValue(None, WITHHELD) if value is None else MetricValue(round(value, SEALED_DECIMALS))
 
 
 @dataclass(frozen=True)
@@ -197,12 +202,15 @@ class Disclosure:
                 for metric in self.task.metrics
                 if metric.key in metric_values
             }
-        value = metric_values[self.primary.key].value
-        return {
-            self.primary.key: MetricValue(None, WITHHELD)
-            if value is None
-            else MetricValue(round(value, SEALED_DECIMALS))
-        }
+        return {self.primary.key: _rounded(metric_values[self.primary.key])}
+
+    def values_of(self, metric: Metric, found: QuerySet[StoredResult], *fields: str) -> list[tuple[Any, ...]]:
+        """One metric of many of `stored`: each one's value, and then these fields."""
+        if metric != self.primary:
+            self._require_metrics()
+        shown = (lambda each: each) if self.shows_metrics else _rounded
+        rows = found.values_list(KeyTransform(metric.key, "metrics"), *fields)
+        return [(shown(MetricValue.from_json(each or {"value": None})), *rest) for each, *rest in rows]
 
     def slices(self, stored: StoredResult) -> Slices:
         return Slices(stored, "all" if self.shows_everything else "large" if self.shows_metrics else "")

@@ -14,6 +14,7 @@ from facebench.tables.problems import Rejected
 COMMANDS = {
     "serve": "evaluation.commands.serve",
     "import": "evaluation.commands.import_dataset",
+    "suite": "leaderboard.commands.suite",
     "user": "benchmark.commands.user",
     "trials": "facebench.cli.trials",
     "score": "facebench.cli.score",

@@ -12,6 +12,9 @@ from facebench.scoring.ranks import RankInterval
 from facebench.scoring.result import MetricValue
 from facebench.scoring.suites import Ranking, Standing, Values
 
+# The footnote names no more incomplete rows than this.
+MOST_NAMED = 5
+
 
 @dataclass(frozen=True)
 class SuiteRow:
@@ -38,8 +41,7 @@ def suite_sheet(
     """
     ranks: list[str] = ["Rank"] if len(rows) > 1 and not compact else []
     ranges = ["Rank interval"] if any(row.interval for row in rows) else []
-    # A count of rows beaten is whole, or ends in a half.
-    overall_decimals = 1 if ranking.rank_by == "borda" else decimals
+    places = overall_decimals(ranking, decimals)
     cells: list[list[Cell]] = [
         [
             *(row.standing.rank for _ in ranks),
@@ -50,26 +52,32 @@ def suite_sheet(
                 else None
                 for column, value in zip(ranking.columns, row.values, strict=True)
             ),
-            ValueCell(ranking.metric, row.standing.overall, overall_decimals) if row.standing.rank else None,
+            ValueCell(ranking.metric, row.standing.overall, places) if row.standing.rank else None,
             *(rank_range(row.interval) for _ in ranges),
         ]
         for row in rows
     ]
     cells += [
         [*(None for _ in ranks), name, *(None for _ in named_by[1:]), *values, None, *(None for _ in ranges)]
-        for name, values in _published(ranking, reported or {})
+        for name, values in published_rows(ranking, reported or {})
+    ]
+    lacking = [
+        f"{row.names[0] if row.names else 'The row'} lacks {', '.join(row.standing.lacks)}."
+        for row in rows
+        if row.standing.lacks
     ]
     notes = [
         _measured(ranking),
         ranking.metric.convention,
-        *(
-            f"{row.names[0] if row.names else 'The row'} lacks {', '.join(row.standing.lacks)}."
-            for row in rows
-            if row.standing.lacks
-        ),
+        *(lacking if len(lacking) <= MOST_NAMED else ["A row that lacks a protocol has no overall value."]),
     ]
     names = (column.name for column in ranking.columns)
     return Sheet(title, [*ranks, *named_by, *names, ranking.metric, *ranges], cells, " ".join(notes))
+
+
+def overall_decimals(ranking: Ranking, decimals: int | None) -> int | None:
+    """A count of rows beaten is whole, or ends in a half."""
+    return 1 if ranking.rank_by == "borda" else decimals
 
 
 def _measured(ranking: Ranking) -> str:
@@ -81,7 +89,7 @@ def _measured(ranking: Ranking) -> str:
     return "; ".join(f"{title} on {', '.join(each)}" for title, each in names.items()) + "."
 
 
-def _published(
+def published_rows(
     ranking: Ranking, reported: Mapping[str, Sequence[Reported]]
 ) -> list[tuple[Published, list[Cell]]]:
     """Values share a row where their method, their source and their warning are the same."""

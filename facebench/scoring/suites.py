@@ -1,7 +1,7 @@
 """A suite's arithmetic: from each method's values on several protocols to its overall value and rank."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
@@ -110,7 +110,11 @@ class Ranking:
 
     def standings(self, rows: Sequence[Values]) -> list[Standing]:
         """Best first, and then the incomplete rows, the fullest first. Equals keep the order given."""
-        parts = self._estimates(rows)
+        return self.standings_of(self._numbers(rows))
+
+    def standings_of(self, numbers: Floats) -> list[Standing]:
+        """The same from an array of rows by columns, which holds `as_numbers` of each value."""
+        parts = self._estimates(numbers)
         missing = np.isnan(parts.values)
         lacking = missing.sum(axis=1)
         whole = np.flatnonzero(lacking == 0)
@@ -144,7 +148,7 @@ class Ranking:
         """
         if not self.has_rank_intervals(rows):
             return [None] * len(rows)
-        parts = self._estimates(rows)
+        parts = self._estimates(self._numbers(rows))
         slopes = np.broadcast_to(self._weights, parts.values.shape)
         if self.rank_by == "mean-minus-deviation":
             slopes = slopes - combining.deviation_slopes(parts.values)
@@ -162,16 +166,12 @@ class Ranking:
         weights = np.array([column.weight for column in self.columns], np.float64)
         return weights if self.rank_by == "borda" else weights / weights.sum()
 
-    def _estimates(self, rows: Sequence[Values]) -> Estimates:
+    def _numbers(self, rows: Sequence[Values]) -> Floats:
+        return as_numbers(each for row in rows for each in row).reshape(len(rows), len(self.columns), 3)
+
+    def _estimates(self, numbers: Floats) -> Estimates:
         """With values turned so that higher is better."""
-        nothing, unknown = (math.nan,) * 3, (math.nan,) * 2
-        numbers: list[float] = []
-        for row in rows:
-            for each in row:
-                numbers += (
-                    nothing if each is None or each.value is None else (each.value, *(each.ci or unknown))
-                )
-        values, low, high = np.moveaxis(np.reshape(numbers, (len(rows), len(self.columns), 3)), 2, 0)
+        values, low, high = np.moveaxis(numbers, 2, 0)
         rising = np.array([column.metric.higher_is_better for column in self.columns])
         below, above = values - low, high - values
         return Estimates(np.where(rising, values, -values), *np.where(rising, (below, above), (above, below)))
@@ -190,6 +190,15 @@ class Ranking:
             MetricValue(value, ci=None if math.isnan(low + high) else (low, high))
             for value, low, high in zip((sign * overall.values).tolist(), *ends.tolist(), strict=True)
         ]
+
+
+def as_numbers(values: Iterable[MetricValue | None]) -> Floats:
+    """A row for each: the value and its interval's ends, or NaN."""
+    nothing, unknown = (math.nan,) * 3, (math.nan,) * 2
+    numbers: list[float] = []
+    for each in values:
+        numbers += nothing if each is None or each.value is None else (each.value, *(each.ci or unknown))
+    return np.array(numbers, np.float64).reshape(-1, 3)
 
 
 def _ranks(merits: Floats) -> Ints:

@@ -17,6 +17,7 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from benchmark.accounts.models import Viewer
 from benchmark.accounts.tokens import BearerAuthentication
+from benchmark.models import Visibility
 from benchmark.views import site
 
 T = TypeVar("T")
@@ -25,10 +26,17 @@ PAGE_SECONDS = 30
 # Users' text cannot hold it, being escaped.
 MENU_MARK = b"<!--menu-->"
 # Plain SQL, since building the query through the ORM would take longer than all the rest of a cached answer.
-PUBLIC_REVISION = """
-    SELECT dataset.key, protocol.revision
+PROTOCOL_REVISION = """
+    SELECT dataset.visibility, dataset.key, protocol.revision
     FROM benchmark_protocol protocol JOIN benchmark_dataset dataset ON dataset.id = protocol.dataset_id
-    WHERE dataset.slug = %s AND protocol.slug = %s AND dataset.visibility = 'public'
+    WHERE dataset.slug = %s AND protocol.slug = %s
+"""
+SUITE_REVISIONS = """
+    SELECT dataset.visibility, dataset.key, protocol.revision, suite.id, suite.revision
+    FROM benchmark_suite suite JOIN benchmark_suitecolumn part ON part.suite_id = suite.id
+    LEFT JOIN benchmark_protocol protocol ON protocol.id = part.protocol_id
+    LEFT JOIN benchmark_dataset dataset ON dataset.id = protocol.dataset_id
+    WHERE suite.slug = %s ORDER BY part.id
 """
 
 
@@ -45,18 +53,27 @@ def remember(key: tuple[object, ...], compute: Callable[[], T], *, cache: str = 
     return cast(T, kept)
 
 
-def _name_of(request: HttpRequest, dataset: str, protocol: str) -> str | None:
-    """What a public protocol's answer is kept under. None for one that is not to be kept."""
+def remember_latest(key: tuple[object, ...], revision: int, compute: Callable[[], T]) -> T:
+    """For what is too large to keep once for each revision."""
+    name = _key(key)
+    if (kept := caches["boards"].get(name)) is None or kept[0] != revision:
+        caches["boards"].set(name, kept := (revision, compute()))
+    return cast(T, kept[1])
+
+
+def _name_of(request: HttpRequest, dataset: str = "", protocol: str = "", suite: str = "") -> str | None:
+    """What a public protocol's or suite's answer is kept under. None for one that is not to be kept."""
     if request.method != "GET":
         return None
     with connection.cursor() as cursor:
-        cursor.execute(PUBLIC_REVISION, [dataset, protocol])
-        revision = cursor.fetchone()
-    return _key((revision, request.build_absolute_uri())) if revision else None
+        cursor.execute(*((SUITE_REVISIONS, [suite]) if suite else (PROTOCOL_REVISION, [dataset, protocol])))
+        revisions = cursor.fetchall()
+    is_public = {visibility for visibility, *_ in revisions} == {Visibility.PUBLIC}
+    return _key((revisions, request.build_absolute_uri())) if is_public else None
 
 
 def kept_answer(view: Callable[..., Any]) -> Callable[..., Any]:
-    """For a REST view of a protocol whose answer is the same for all who may see it."""
+    """For a REST view of a board whose answer is the same for all who may see it."""
 
     @wraps(view)
     def cached(request: HttpRequest, **slugs: str) -> Any:
@@ -80,7 +97,7 @@ def _has_no_wrong_token(request: HttpRequest) -> bool:
 
 
 def kept_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """For a protocol's page that differs between its readers in the header's menu alone."""
+    """For a board's page that differs between its readers in the header's menu alone."""
 
     @wraps(view)
     def cached(request: HttpRequest, **slugs: str) -> HttpResponse:

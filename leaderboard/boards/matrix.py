@@ -42,7 +42,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Matrix:
-    # Those among the first rows of any board, by their mean place on the boards that they are on.
+    # Those among the first rows of any board, by their places on all the boards.
     methods: list[Method]
     columns: dict[str, Column]
 
@@ -61,7 +61,8 @@ def matrix_of(protocols: list[Protocol]) -> Matrix:
         # A method that has a row for each of several training settings is shown by its best.
         results = {(row.submission.name, row.submission.team.name): row for row in rows.reverse()}
         columns[disclosure.protocol.slug] = Column(disclosure, results)
-    return Matrix(sorted(places, key=lambda method: sum(places[method]) / len(places[method])), columns)
+    # A method counts as last on its other boards, so that leaving one out never gains it a place.
+    return Matrix(sorted(places, key=lambda method: sum(each - TOP_ROWS for each in places[method])), columns)
 
 
 def matrix_sheet(matrix: Matrix) -> Sheet:

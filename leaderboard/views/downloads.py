@@ -23,7 +23,7 @@ from leaderboard.panels.registry import sheets_of
 from leaderboard.views.shortcuts import context_of, download, find_report, stamp
 
 
-def _sheet(sheet: Sheet | None, name: str, format: str) -> HttpResponse:
+def sheet_file(sheet: Sheet | None, name: str, format: str) -> HttpResponse:
     if sheet is None or format not in FORMATS:
         raise Http404
     if stamp():
@@ -76,13 +76,13 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
     sheet = Sheet(title, [RANK, "Method", "Team", *settings, *columns, *ranges], rows, footnote)
     if format == "tex":
         sheet = narrowed(sheet, {disclosure.primary, shown.sort})
-    return _sheet(sheet, "-".join(protocol.slugs), format)
+    return sheet_file(sheet, "-".join(protocol.slugs), format)
 
 
 def panel(request: HttpRequest, dataset: str, name: str, format: str) -> HttpResponse:
     found = find_dataset(request.user, dataset)
     sheet = sheets_of(found, list(found.protocols.select_related("phase", "truth"))).get(name)
-    return _sheet(
+    return sheet_file(
         sheet and replace(sheet, title=f"{found.title}. {sheet.title}."), f"{dataset}-{name}", format
     )
 

@@ -26,8 +26,8 @@ def test_each_pages_query_count_is_pinned_and_does_not_grow_with_the_rows(world)
     a, b = (world.score("lab0", protocol, name=name, seed=seed) for seed, name in enumerate("ab"))
     board, organise = protocol.get_absolute_url(), "/organise" + protocol.dataset.get_absolute_url()
     pinned = {
-        "/": 9,
-        protocol.dataset.get_absolute_url(): 13,
+        "/": 10,
+        protocol.dataset.get_absolute_url(): 14,
         protocol.dataset.get_absolute_url() + "team/": 6,
         board: 13,
         board + "submit/": 4,
@@ -40,7 +40,7 @@ def test_each_pages_query_count_is_pinned_and_does_not_grow_with_the_rows(world)
         f"/compare/?a={a.id}&b={b.id}": 7,
         "/submissions/": 5,
         "/account/": 4,
-        "/organise/": 3,
+        "/organise/": 4,
         organise: 10,
         organise + "entrants/": 6,
         organise + "log/": 5,

@@ -8,13 +8,14 @@ import polars as pl
 from django.utils import timezone
 
 from benchmark.accounts.models import Entrant
-from benchmark.models import Phase
+from benchmark.models import Phase, Suite, SuiteColumn
 from evaluation.organiser import actions
 from evaluation.results.disclosure import Detail, Disclosure
 from facebench.datasets.spec import ImportOptions
 from facebench.exports.formats import FORMATS
 from facebench.plots.registry import overlays_for, plots_for
 from facebench.synthetic.datasets import DemoDataset
+from leaderboard.suites.defining import metrics_for, save_suite
 from tests.world import drain, fresh
 
 STAGES = ("running", "closed", "revealed", "open")
@@ -70,6 +71,11 @@ class Contest:
         self.private = self.upload("rival", seed=3 + twin.private_entry, mark=self.rivals_mark, private=True)
         self.rival = self.rivals.user
         self.reported = self.protocol.reported.create(name="Paper", citation="Table 1", metrics={})
+        # One suite asks for a metric that the board does not show before the reveal.
+        for slug, metric in {"primary": "", "other": metrics_for(self.protocol)[1].key}.items():
+            save_suite(
+                Suite(slug=slug, title=slug), [SuiteColumn(protocol=self.protocol, metric=metric)], None
+            )
 
     def table(self, twin):
         strength = np.where(PUBLIC & twin.public_labels, self.strength[ROWS ^ 1], self.strength)
@@ -140,6 +146,7 @@ class Contest:
             "entrant": [Entrant.objects.get(user=self.rival).id],
             "team": [self.rivals.team_id],
             "reported": [self.reported.id],
+            "suite": ["primary", "other"],
             "version": [self.protocol.truth_id],
         }
 

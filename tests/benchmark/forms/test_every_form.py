@@ -16,12 +16,13 @@ from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, Team
 from benchmark.accounts.tokens import issue_token
-from benchmark.models import Dataset
+from benchmark.models import Dataset, Protocol, Suite, SuiteColumn
 from evaluation.models import Job, Submission
 from evaluation.organiser import actions, roster
 from evaluation.submissions.membership import move
 from evaluation.truths.importing import Choices, import_dataset
 from facebench.synthetic import datasets
+from leaderboard.suites.defining import save_suite
 from tests.benchmark.forms.crawl import Found, carry_out, crawl, fill, rolled_back, rows
 from tests.pages import followed, question
 from tests.world import drain, scores
@@ -45,6 +46,8 @@ class Scene:
         running = self.running()
         self.draft()
         self.ended()
+        columns = [SuiteColumn(protocol=each) for each in Protocol.objects.all()[:3:2]]
+        save_suite(Suite(slug="both", title="Both"), columns, self.olga)
         link = f"{running.dataset.get_absolute_url()}join/{Team.objects.get(name='host').invitation}/"
         self.forms = {}
         for name, starts in [("olga", []), ("lab", []), ("host", []), ("new", [link]), (None, [])]:
@@ -55,6 +58,7 @@ class Scene:
             "lists": lambda: SimpleUploadedFile("table.csv", self.with_labels_changed(3).read_bytes()),
             "roster": lambda: SimpleUploadedFile("roster.csv", b"username\nstudent\nnew\n"),
             **{"kind": "table", "task": "regression", "low": 1, "high": 10, "labels": "", "pc": 0.5},
+            "columns": [str(each.protocol) for each in columns],
             **{"login": "lab", "password": "secret", "oldpassword": "secret"},
             **{
                 "password1": PASSWORD,

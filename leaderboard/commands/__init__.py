@@ -1,0 +1,1 @@
+"""The commands of this app, which `facebench` loads when they are called."""

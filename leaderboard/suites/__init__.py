@@ -1,0 +1,1 @@
+"""Suites: several protocols on one board."""

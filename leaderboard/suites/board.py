@@ -1,0 +1,211 @@
+"""A suite's board: its rows, ranked, sorted and filtered as the address asks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from http import HTTPStatus
+
+import numpy as np
+
+from benchmark.errors.refusals import Refused
+from benchmark.models import ReportedResult
+from facebench.datasets.spec import Reported
+from facebench.exports.sheet import Sheet
+from facebench.exports.suites import SuiteRow, suite_sheet
+from facebench.metrics.estimate import Floats
+from facebench.metrics.sampling_error import Packed
+from facebench.scoring.ranks import RankInterval
+from facebench.scoring.result import MetricValue
+from facebench.scoring.suites import Standing
+from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, Query
+from leaderboard.boards.caching import remember
+from leaderboard.suites.disclosure import Part, SuiteDisclosure
+from leaderboard.suites.entries import ABSENT, Entries, Table, table_of
+
+OVERALL = "overall"
+
+
+@dataclass(frozen=True)
+class Cell:
+    submission: str
+    name: str
+    # None where the submission has no value for the column's metric.
+    metric_value: MetricValue | None
+    # Its answers are gone, so its value is from before a correction.
+    outdated: bool
+
+
+@dataclass(frozen=True)
+class Row:
+    # A team's entries to sealed protocols may have several names.
+    name: str
+    team: str
+    setting: str
+    cells: list[Cell | None]
+    standing: Standing
+    interval: RankInterval | None
+
+    @property
+    def metric_values(self) -> list[MetricValue | None]:
+        return [cell.metric_value if cell else None for cell in self.cells]
+
+
+@dataclass(frozen=True)
+class SuiteBoard:
+    rows: list[Row]
+    # Of the rows that match: all, and those that have every protocol.
+    count: int
+    ranked: int
+    has_next: bool
+
+
+def board_of(shown: SuiteDisclosure, query: Query) -> SuiteBoard:
+    build = partial(_build, shown, query)
+    return remember(("suite", shown.key, query), build) if query.page else build()
+
+
+def leaders_of(shown: SuiteDisclosure, count: int) -> SuiteBoard:
+    """The first rows, without the cost of rank intervals."""
+
+    def build() -> SuiteBoard:
+        table = table_of(shown)
+        standings = shown.ranking.standings_of(table.numbers())
+        return _board(table, standings, slice(0, count), {})
+
+    return remember(("suite's leaders", shown.key, count), build)
+
+
+def _build(shown: SuiteDisclosure, query: Query) -> SuiteBoard:
+    if query.slice:
+        raise Refused("A suite has no slices. Its protocols' boards do.", status=HTTPStatus.BAD_REQUEST)
+    table = table_of(shown)
+    numbers = table.numbers()
+    standings = shown.ranking.standings_of(numbers)
+    intervals = _intervals(shown, table, standings, numbers)
+    if query.q or query.setting:
+        standings = [each for each in standings if _matches(table.cells(each.row), query)]
+    if query.sort not in ("", OVERALL):
+        number = _column_named(shown, query.sort)
+        sign = -1 if shown.parts[number].metric.higher_is_better else 1
+        keys = np.nan_to_num(sign * numbers[:, number, 0], nan=np.inf).tolist()
+        standings.sort(key=lambda each: keys[each.row])
+    start = ((query.page or 1) - 1) * PAGE_SIZE
+    return _board(table, standings, slice(start, query.page and start + PAGE_SIZE), intervals)
+
+
+def _column_named(shown: SuiteDisclosure, name: str) -> int:
+    names = [str(part.protocol) for part in shown.parts]
+    if name not in names:
+        message = f"This board has no such sort. Choose from {', '.join([OVERALL, *names])}."
+        raise Refused(message, status=HTTPStatus.BAD_REQUEST)
+    return names.index(name)
+
+
+def _matches(cells: list[tuple[Entries, int]], query: Query) -> bool:
+    name, team, setting = _names(cells)
+    wanted = query.q.casefold()
+    return query.setting in ("", setting) and (wanted in name.casefold() or wanted in team.casefold())
+
+
+def _names(cells: list[tuple[Entries, int]]) -> tuple[str, str, str]:
+    """A row's method, team and training setting. Across datasets, the team is that of its first column."""
+    names = dict.fromkeys(column.names[place] for column, place in cells)
+    settings = {column.settings[place] for column, place in cells} - {""}
+    column, place = cells[0]
+    return " / ".join(names), column.team_names[place], settings.pop() if len(settings) == 1 else ""
+
+
+def _board(
+    table: Table, standings: list[Standing], page: slice, intervals: dict[int, RankInterval | None]
+) -> SuiteBoard:
+    rows = [
+        Row(
+            *_names(table.cells(each.row)),
+            cells=list(map(_cell, table.columns, table.places[each.row].tolist())),
+            standing=each,
+            interval=intervals.get(each.row),
+        )
+        for each in standings[page]
+    ]
+    ranked = sum(each.rank is not None for each in standings)
+    return SuiteBoard(rows, len(standings), ranked, has_next=page.start + len(rows) < len(standings))
+
+
+def _cell(column: Entries, place: int) -> Cell | None:
+    if place == ABSENT:
+        return None
+    outdated = bool(column.gaps[place])
+    return Cell(column.submissions[place], column.names[place], column.metric_value(place), outdated)
+
+
+def _intervals(
+    shown: SuiteDisclosure, table: Table, standings: list[Standing], numbers: Floats
+) -> dict[int, RankInterval | None]:
+    """Kept until the leading rows change, which most new results do not do."""
+    leading = [each.row for each in standings[:COMPARED_ROWS] if each.rank]
+    if not leading or shown.ranking.rank_by == "borda" or np.isnan(numbers[leading]).any():
+        return {}
+    places = list(zip(table.columns, table.places[leading].T.tolist(), strict=True))
+    results = [[column.results[place] for place in each] for column, each in places]
+
+    def compute() -> list[RankInterval | None]:
+        values = zip(*(map(column.metric_value, each) for column, each in places), strict=True)
+        return shown.ranking.rank_intervals(list(values), list(map(_sampling_errors, shown.parts, results)))
+
+    formats = [[column.formats[place] for place in each] for column, each in places]
+    suite = shown.suite.id, shown.suite.revision, [part.disclosure.key for part in shown.parts]
+    return dict(zip(leading, remember(("suite's ranks", suite, results, formats), compute), strict=True))
+
+
+def _sampling_errors(part: Part, results: Sequence[int]) -> list[Packed] | None:
+    """They are stored for the primary metric alone. Without them a column is tested unpaired."""
+    if part.metric != part.disclosure.primary:
+        return None
+    found = part.disclosure.sampling_errors(results)
+    return [found[each] for each in results] if found.keys() >= set(results) else None
+
+
+def reported_on(shown: SuiteDisclosure, query: Query) -> dict[str, list[Reported]]:
+    """Papers' own values, by the column's name. They have no training setting."""
+    names = {part.protocol.id: part.column.name for part in shown.parts}
+    reported: dict[str, list[Reported]] = {}
+    for row in [] if query.setting else ReportedResult.objects.filter(protocol__in=names).defer("roc"):
+        if query.q.casefold() in row.name.casefold():
+            paper = Reported(row.name, row.citation, row.metrics, row.note)
+            reported.setdefault(names[row.protocol_id], []).append(paper)
+    return reported
+
+
+def sheet_of(shown: SuiteDisclosure, query: Query, *, compact: bool) -> Sheet:
+    board = board_of(shown, query)
+    settings = ["Setting"] if any(row.setting for row in board.rows) else []
+    # A paper has no room for a setting that tells no rows apart.
+    if compact and len({row.setting for row in board.rows} - {""}) < 2:
+        settings = []
+    rows = [
+        SuiteRow(
+            [row.name, row.team, *(row.setting for _ in settings)],
+            row.metric_values,
+            row.standing,
+            None if compact else row.interval,
+        )
+        for row in board.rows
+    ]
+    sheet = suite_sheet(
+        shown.suite.title + (f" ({shown.split} split)" if shown.sealed else ""),
+        shown.ranking,
+        rows,
+        named_by=["Method", "Team", *settings],
+        reported=reported_on(shown, query),
+        decimals=shown.decimals,
+        compact=compact,
+    )
+    outdated = [row.name for row in board.rows if any(cell and cell.outdated for cell in row.cells)]
+    notes = [
+        query.sort not in ("", OVERALL) and f"Sorted by {query.sort}.",
+        query.setting and f"Only the training setting {query.setting}.",
+        query.q and f"Only names that hold “{query.q}”.",
+        outdated and f"Not rescored since a truth was corrected: {', '.join(outdated)}.",
+    ]
+    said = [sheet.footnote, *shown.notes, *(note for note in notes if isinstance(note, str) and note)]
+    return replace(sheet, footnote=" ".join(said))

@@ -1,0 +1,103 @@
+"""A suite's board, as a page and as files."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from benchmark.models import Suite
+from evaluation.models import Setting
+from evaluation.templatetags.metric_values import metric_value
+from facebench.exports.formats import FORMATS
+from facebench.exports.suites import overall_decimals, published_rows
+from facebench.scoring.display import NO_VALUE
+from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, parse_query
+from leaderboard.boards.caching import kept_page, remember
+from leaderboard.suites.board import (
+    OVERALL,
+    Cell,
+    Row,
+    SuiteBoard,
+    board_of,
+    leaders_of,
+    reported_on,
+    sheet_of,
+)
+from leaderboard.suites.disclosure import Part, SuiteDisclosure, disclose_all, find_suite
+from leaderboard.views.downloads import sheet_file
+
+CARDS_ON_PAGE = 12
+ROWS_ON_CARD = 3
+
+
+def _cell(part: Part, cell: Cell | None, query: str) -> SafeString:
+    """Not in the template, which is slow over the hundreds of cells of a page."""
+    if not cell:
+        return format_html('<td class="num quiet">{}</td>', NO_VALUE)
+    value = metric_value(part.metric, cell.metric_value, part.disclosure.decimals)
+    badge = format_html(' <span class="badge">{}</span>', "not rescored") if cell.outdated else ""
+    address = reverse("submission", args=[cell.submission]) + query
+    return format_html('<td class="num"><a href="{}">{}</a>{}</td>', address, value, badge)
+
+
+def table_context(shown: SuiteDisclosure, board: SuiteBoard) -> dict[str, Any]:
+    """What the template of the rows takes."""
+    queries = [f"?split={shown.split}" if part.protocol.revealed_at else "" for part in shown.parts]
+
+    def rows() -> Iterator[tuple[Row, SafeString]]:
+        for row in board.rows:
+            yield row, format_html_join("", "{}", zip(map(_cell, shown.parts, row.cells, queries)))
+
+    return {
+        "shown": shown,
+        "board": board,
+        "rows": rows,
+        "overall": shown.ranking.metric,
+        "overall_decimals": overall_decimals(shown.ranking, shown.decimals),
+    }
+
+
+def cards_of(suites: QuerySet[Suite]) -> list[dict[str, Any]]:
+    return [table_context(shown, leaders_of(shown, ROWS_ON_CARD)) for shown in disclose_all(suites)]
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    suites = Suite.objects.visible_to(request.user)
+    page = Paginator(range(suites.count()), CARDS_ON_PAGE).get_page(request.GET.get("page"))
+    cards = cards_of(suites[max(page.start_index() - 1, 0) : page.end_index()])
+    return render(request, "leaderboard/suites/all.html", {"title": "Suites", "page": page, "cards": cards})
+
+
+@kept_page
+def board(request: HttpRequest, suite: str) -> HttpResponse:
+    shown, query = find_suite(request.user, suite, request.GET.get("split")), parse_query(request.GET)
+    found = board_of(shown, query)
+    table = table_context(shown, found)
+    key = "suite's rows", shown.key, query
+    context = table | {
+        "body": remember(key, lambda: render_to_string("leaderboard/suites/rows.html", table)),
+        "query": query,
+        "sort": query.sort or OVERALL,
+        "reported": published_rows(shown.ranking, reported_on(shown, query)),
+        "page": Paginator(range(found.count), PAGE_SIZE).get_page(query.page),
+        "settings": Setting.choices if any(part.protocol.training_settings for part in shown.parts) else [],
+        "formats": FORMATS,
+        "compared_rows": COMPARED_ROWS,
+        "has_rank_intervals": any(row.interval for row in found.rows),
+    }
+    return render(request, "leaderboard/suites/board.html", context)
+
+
+def export(request: HttpRequest, suite: str, format: str) -> HttpResponse:
+    """All the rows of the page at the same address, under its order and filters."""
+    shown = find_suite(request.user, suite, request.GET.get("split"))
+    query = replace(parse_query(request.GET), page=None)
+    return sheet_file(sheet_of(shown, query, compact=format == "tex"), suite, format)

@@ -63,10 +63,11 @@ class Proxy(Service):
 
 
 class Cluster:
-    def __init__(self, stack, folder, program, postgres):
+    def __init__(self, stack, folder, program, postgres, *, seeded=True, **variables):
+        """`variables` are further lines of deploy/.env."""
         self.postgres = postgres
         self.bucket = stack.enter_context(Bucket(folder / "bucket", program))
-        variables = {
+        variables |= {
             "FACEBENCH_PUBLIC_URL": f"https://127.0.0.1:{free_port()}",
             "FACEBENCH_SECRET_KEY": os.urandom(32).hex(),
             "FACEBENCH_STORAGE_URL": self.bucket.url,
@@ -83,7 +84,7 @@ class Cluster:
         settings |= {"DATABASE_URL": postgres.new_database(), "BROKER_URL": self.redis.url}
         arguments = [word.replace("0.0.0.0", "127.0.0.1") for word in services["web"]["command"][1:]]
         self.web = Site(folder / "web", *arguments, **settings)
-        self.contest = Contest(self.web, "large")
+        self.contest = Contest(self.web, "large") if seeded else None
         self.worker, self.beat = (
             stack.enter_context(
                 Worker(folder / name, self.web, *services[name]["command"][1:], HOME=folder / name / "home")

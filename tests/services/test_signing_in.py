@@ -1,38 +1,16 @@
 """Two servers on one database, with a real mail server: limits, verification and password reset."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from email import message_from_bytes, policy
 
 import pytest
-from aiosmtpd.controller import Controller
 
 from tests.servers import Site, free_port
 from tests.services.contest import OPEN
+from tests.services.mail import mail_server
 
 PASSWORD = "a long phrase"
 MAIL_PORT = free_port()
 CLASS_SIZE = 24
-
-
-class Inbox(dict):
-    """The link last sent to each address."""
-
-    async def handle_DATA(self, server, session, envelope):
-        text = message_from_bytes(envelope.content, policy=policy.default).get_content()
-        self[envelope.rcpt_tos[0]] = re.search(r"http://\S+/account/\S+", text)[0]
-        return "250 OK"
-
-
-@contextmanager
-def mail_server():
-    server = Controller(Inbox(), "127.0.0.1", MAIL_PORT, server_hostname="localhost", ready_timeout=60)
-    server.start()
-    try:
-        yield server.handler
-    finally:
-        server.stop()
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +41,7 @@ def sign_in(site, name, password=PASSWORD):
 
 def test_address_is_verified_and_a_password_reset_by_mail(sites):
     first, second = sites
-    with mail_server() as inbox:
+    with mail_server(MAIL_PORT) as inbox:
         sign_up(first, "ada")
         assert sign_in(second, "ada").url.path == "/account/confirm-email/"
         send(first.client(), inbox["ada@example.org"])
@@ -80,7 +58,7 @@ def test_address_is_verified_and_a_password_reset_by_mail(sites):
 def test_mail_server_that_is_down_is_named(sites):
     answer = sign_up(sites[0], "bea")
     assert (answer.status_code, "mail could not be sent" in answer.text) == (503, True)
-    with mail_server():
+    with mail_server(MAIL_PORT):
         assert sign_in(sites[1], "bea").url.path == "/account/confirm-email/"
 
 
@@ -98,7 +76,7 @@ def test_class_behind_one_address_signs_up_and_in_at_the_same_moment(sites):
         site, name = sites[number % 2], f"student{number}"
         return sign_up(site, name).url.path, sign_in(site, name).url.path
 
-    with mail_server() as inbox, ThreadPoolExecutor(CLASS_SIZE) as pool:
+    with mail_server(MAIL_PORT) as inbox, ThreadPoolExecutor(CLASS_SIZE) as pool:
         assert set(pool.map(join, range(CLASS_SIZE))) == {("/account/confirm-email/",) * 2}
     assert len(inbox) == CLASS_SIZE
 

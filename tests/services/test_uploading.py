@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmark.config.connection_pool import SENDERS, THREADS
 from tests.servers import Client, wait_for
-from tests.services.contest import OPEN
+from tests.services.contest import OPEN, SEALED
 
 UPLOAD = Client.address(OPEN) + "submissions/"
 
@@ -91,6 +91,16 @@ def test_refusal_of_a_large_body_reaches_a_client_that_is_still_sending(site, co
         answer = connection.getresponse()
         assert answer.status == 413
         assert b"over the limit" in answer.read()
+
+
+def test_upload_to_a_contest_holds_the_reveal_back_until_it_breaks_off(site, contest):
+    def arriving():
+        return site.query("SELECT id FROM benchmark_arrival")
+
+    with closing(begin(site, contest.tokens[0], 5000, Client.address(SEALED) + "submissions/")) as connection:
+        connection.send(form("Broken", b"id,similarity")[:50])
+        wait_for(arriving)
+    wait_for(lambda: not arriving())
 
 
 def test_body_in_chunks_is_refused_by_name(site, contest):

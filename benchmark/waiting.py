@@ -1,7 +1,7 @@
 """How a request waits for something that another process does."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from threading import Semaphore
 
 from django.http import HttpRequest, HttpResponse
@@ -47,7 +47,7 @@ def wait_until(request: HttpRequest, ready: Callable[[], object], seconds: float
 
 
 def until_ready(
-    request: HttpRequest, ready: Callable[[], object], progress: Callable[[], dict[str, object]]
+    request: HttpRequest, ready: Callable[[], object], progress: Callable[[], Mapping[str, object]]
 ) -> HttpResponse | None:
     """None when the page can be shown. Until then, one that shows `progress` and asks again by itself."""
     polling = "HX-Request" in request.headers

@@ -6,6 +6,7 @@ The function takes the claimed job, and may run twice. It gives up if `is_spent(
 
 from django.utils.module_loading import import_string
 
+from evaluation.jobs.memory import make_room
 from evaluation.models import Job, Work
 
 # By name, so that a worker loads only what it meets, and a later app can add its own.
@@ -13,10 +14,12 @@ HANDLERS = {
     Work.UPLOAD: "evaluation.jobs.evaluate.evaluate",
     Work.CORRECTION: "evaluation.jobs.evaluate.evaluate",
     Work.UPGRADE: "evaluation.jobs.evaluate.evaluate",
+    Work.COMPARISON: "evaluation.results.comparisons.run",
     Work.IMPORT: "evaluation.organiser.imports.run",
     Work.AUDIT: "evaluation.truths.audits.redo_audit",
 }
 
 
 def run(job: Job) -> None:
+    make_room(job)
     import_string(HANDLERS[Work(job.kind)])(job)

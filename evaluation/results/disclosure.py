@@ -17,11 +17,11 @@ from benchmark.accounts.models import User, Viewer
 from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol, TruthVersion
 from evaluation.models import Gap, Split, Status, StoredResult, Submission
+from evaluation.results import comparisons
 from evaluation.results.models import SortValue, StoredSlice
 from evaluation.results.ordering import Order, ranks_of
 from evaluation.results.slices import Slices, read_slices
 from evaluation.results.storing import SMALLEST_SLICE, column_id, slice_metric
-from evaluation.submissions.answers import answers
 from facebench.metrics.version import SCORING_VERSION
 from facebench.scoring.metric import Metric
 from facebench.scoring.registry import TASKS
@@ -256,17 +256,19 @@ class Disclosure:
         rows = self.stored().filter(id__in=ids, format=SCORING_VERSION).values_list("id", "sampling_error")
         return {row: np.load(io.BytesIO(packed)) for row, packed in rows if packed}
 
-    def comparison(self, a: Submission, b: Submission) -> Comparison:
+    def comparison_key(self, a: Submission, b: Submission) -> str:
+        """Names the comparison, or refuses one that may not be made."""
         self._require_metrics()
-        version = self.truth
-        if not (a.values_file and b.values_file) or self.stored().filter(submission__in=[a, b]).exclude(
-            gap=""
-        ):
+        with_gap = self.stored().filter(submission__in=[a, b]).exclude(gap="")
+        if not (a.values_file and b.values_file) or with_gap.exists():
             raise Refused(
                 "A comparison needs both submissions' answers to every trial.", status=HTTPStatus.GONE
             )
-        (values_a, truth), (values_b, _) = answers(a, version, self.split), answers(b, version, self.split)
-        comparison = self.task.compare(values_a, values_b, truth)
+        return comparisons.key_of(a, b, self.truth, self.split)
+
+    def comparison(self, key: str, slices: Collection[tuple[str, str]] | None = None) -> Comparison:
+        self._require_metrics()
+        comparison = comparisons.read(key, slices)
         if self.shows_everything:
             return comparison
         return replace(

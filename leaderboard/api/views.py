@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from django.conf import settings
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import api_view
@@ -12,8 +13,10 @@ from rest_framework.utils.urls import replace_query_param
 
 from benchmark.api.conventions import errors
 from benchmark.views import find_protocol
+from benchmark.waiting import wait_until
 from evaluation.api.submissions import SPLIT
 from evaluation.models import Setting
+from evaluation.results.comparisons import busy
 from evaluation.results.disclosure import disclose
 from facebench.scoring.result import values_to_json
 from leaderboard.api.serializers import BoardSerializer, ComparisonSerializer
@@ -82,6 +85,9 @@ def leaderboard(request: Request, /, **slugs: str) -> Response:
 )
 @api_view()
 def compare(request: Request) -> Response:
-    """Submission a minus submission b, paired on the same trials."""
+    """Submission a minus submission b, paired on the same trials. The first request waits for a worker."""
     pair = find_pair(request.user, request.query_params)
-    return Response({"verdict": pair.verdict(), **asdict(pair.comparison())})
+    if not wait_until(request, lambda: pair.is_compared(request.user), settings.JOB_SECONDS):
+        raise busy()
+    comparison = pair.comparison()
+    return Response({"verdict": pair.verdict(comparison), **asdict(comparison)})

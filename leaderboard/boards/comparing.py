@@ -1,6 +1,8 @@
 """Two submissions on the same trials."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from http import HTTPStatus
 from uuid import UUID
 
@@ -12,11 +14,11 @@ from benchmark.accounts.models import Viewer
 from benchmark.errors.refusals import Refused
 from benchmark.forms import cleaned
 from evaluation.models import Status, Submission
+from evaluation.results import comparisons
 from evaluation.results.disclosure import Disclosure, Report, disclose
 from facebench.metrics.inference import ALPHA
 from facebench.scoring.display import number
 from facebench.scoring.result import Comparison, MetricValue
-from leaderboard.boards.caching import remember
 from leaderboard.forms import PairForm
 
 RIVALS = 50
@@ -35,14 +37,23 @@ class Pair:
         a, b = self.a.name, self.b.name
         return (f"{a} (A)", f"{b} (B)") if a == b else (a, b)
 
-    def comparison(self) -> Comparison:
-        key = "comparison", self.disclosure.key, self.a.id, self.b.id
-        return remember(key, lambda: self.disclosure.comparison(self.a, self.b))
+    @cached_property
+    def key(self) -> str:
+        return self.disclosure.comparison_key(self.a, self.b)
 
-    def verdict(self) -> str:
+    def is_compared(self, viewer: Viewer) -> bool:
+        """Asks a worker for the comparison if there is none yet."""
+        if not (done := comparisons.is_done(self.key)):
+            comparisons.ask_for(self.a, self.b, self.disclosure.truth, self.disclosure.split, viewer)
+        return done
+
+    def comparison(self, slices: Collection[tuple[str, str]] | None = None) -> Comparison:
+        return self.disclosure.comparison(self.key, slices)
+
+    def verdict(self, comparison: Comparison) -> str:
         """One plain sentence, on the metric that ranks."""
         metric = self.disclosure.primary
-        found = self.comparison().metrics.get(metric.key)
+        found = comparison.metrics.get(metric.key)
         a, b = self.names
         if not found or found.difference is None or found.p is None:
             return f"{a} and {b} cannot be tested on {metric.title}. {(found and found.reason) or ''}".strip()

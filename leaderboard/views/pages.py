@@ -1,6 +1,5 @@
 """The pages that anyone can browse."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.core.paginator import Page, Paginator
@@ -12,6 +11,7 @@ from django.template.loader import render_to_string
 from benchmark.forms import cleaned
 from benchmark.models import Dataset, Protocol
 from benchmark.views import find_dataset, find_protocol
+from benchmark.waiting import until_ready
 from evaluation.models import Setting
 from evaluation.results.disclosure import disclose
 from evaluation.views.upload import instructions
@@ -93,16 +93,17 @@ def board(request: HttpRequest, **slugs: str) -> HttpResponse:
 
 def compare(request: HttpRequest) -> HttpResponse:
     pair = find_pair(request.user, request.GET)
+    progress = {"title": "Comparison", "doing": "Comparing {} with {}, trial by trial.".format(*pair.names)}
+    if page := until_ready(request, lambda: pair.is_compared(request.user), lambda: progress):
+        return page
     (a, b), metrics, primary = pair.reports, pair.disclosure.metrics, pair.disclosure.primary
     window = window_on(a.slices, request.GET)
-    comparison = pair.comparison()
-    shown = {(part.by, part.value) for part in window.slices}
-    comparison = replace(comparison, slices=tuple(p for p in comparison.slices if (p.by, p.value) in shown))
+    comparison = pair.comparison({(part.by, part.value) for part in window.slices})
     headline = [metric for metric in metrics if metric.headline or metric == primary]
     context = {
         "pair": pair,
         "protocol": pair.a.protocol,
-        "verdict": pair.verdict(),
+        "verdict": pair.verdict(comparison),
         "metrics": card.differences(comparison, a.result, b.result, metrics),
         "slices": card.slice_differences(comparison, headline),
         "window": window,

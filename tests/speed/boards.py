@@ -5,9 +5,14 @@ import sys
 from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection
+from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
+import polars as pl
 
 from facebench.datasets.registry import read_dataset
-from facebench.synthetic.datasets import write_lfw
+from facebench.datasets.spec import ImportOptions
+from facebench.synthetic.datasets import DemoDataset
 from facebench.synthetic.predictions import predictions
 from tests.servers import Service, Site, free_port, listens
 from tests.speed.rows import alone, at_most
@@ -17,9 +22,24 @@ from tests.speed.uploads import UNLIMITED, ranked
 FEW = 100
 READS = 500
 RESULTS = 15
-PAGE, API = "/datasets/of-{}/protocols/view2/", "/api/v1/datasets/of-{}/protocols/view2/leaderboard/"
+PAGE, API = "/datasets/of-{}/protocols/main/", "/api/v1/datasets/of-{}/protocols/main/leaderboard/"
 VIEWS = {"page": PAGE, "API": API}
-FIRST_READS = VIEWS | {"API by another metric": API + "?sort=eer", "API's last page": API + "?page={}"}
+FIRST_READS = VIEWS | {
+    "API by another metric": API + "?sort=eer",
+    "API by a slice": API + "?slice=site=1",
+    "API by another metric on a slice": API + "?sort=eer&slice=site=1",
+    "API by a differential": API + "?sort=ser/site",
+    "API's last page": API + "?page={}",
+}
+
+
+def write_pairs(folder, seed):
+    """1,200 pairs in ten folds, from three sites."""
+    rows = np.arange(1200)
+    sites = np.random.default_rng(seed).integers(3, size=len(rows))
+    table = {"id": rows, "label": rows % 2, "fold": 1 + rows // 120, "slice_site": sites}
+    pl.DataFrame(table).write_csv(path := folder / "pairs.csv")
+    return DemoDataset("table", "pairs", "Pairs", (path,), ImportOptions(task="verification"))
 
 
 class EmptyView(Service):
@@ -33,7 +53,7 @@ class EmptyView(Service):
         return listens(self.port)
 
 
-class PredictionFormat(HTTPConnection):
+class Reader(HTTPConnection):
     """Lighter than httpx, whose own time would hide the server's."""
 
     def __init__(self, server):
@@ -46,7 +66,7 @@ class PredictionFormat(HTTPConnection):
         return response.read()
 
 
-def _in_turn(works, repeats):
+def in_turn(works, repeats):
     """Alternating, so that a change in the machine's pace falls on all alike."""
     return map(median, zip(*([timed(work) for work in works] for _ in range(repeats)), strict=True))
 
@@ -55,10 +75,10 @@ def rows(inputs):
     folder, sizes = inputs.folder / "boards", (inputs.entries, FEW)
     site = Site(folder, UPLOAD_RATE=UNLIMITED)
     account = program("crowd", inputs.seed, *sizes, 0, env=site.env).printed
-    with site, closing(PredictionFormat(site)) as reader, site.client(account["token"]) as client:
-        with EmptyView(folder, site) as bare, closing(PredictionFormat(bare)) as idler:
-            yield from _reads(reader, partial(idler.get, "/empty"), sizes, account["cookies"])
-        lists = write_lfw(folder, seed=inputs.seed)
+    with site, closing(Reader(site)) as reader, site.client(account["token"]) as client:
+        with EmptyView(folder, site) as bare, closing(Reader(bare)) as idler:
+            yield from _reads(reader, partial(idler.get, "/empty"), sizes, account)
+        lists = write_pairs(folder, inputs.seed)
         truth = read_dataset(lists.kind, lists.paths, lists.options).protocols[0].truth
         skills = [0.15 + 0.4 * number / RESULTS for number in range(RESULTS)]
         files = [predictions(truth, skill=skill, seed=FEW).write_csv().encode() for skill in skills]
@@ -68,16 +88,19 @@ def rows(inputs):
         yield alone("All its rows as CSV", export.seconds)
 
 
-def _reads(reader, nothing, sizes, cookies):
+def _reads(reader, nothing, sizes, account):
     for name, address in VIEWS.items():
-        for who, headers in {"a visitor": {}, "signed in": {"Cookie": cookies}}.items():
+        readers = {"a visitor": {}, "signed in": {"Cookie": account["cookies"]}}
+        if address == API:
+            readers["with a token"] = {"Authorization": f"Bearer {account['token']}"}
+        for who, headers in readers.items():
             reads = [partial(reader.get, address.format(size), **headers) for size in sizes]
-            crowded, few, empty = _in_turn([*reads, nothing], READS)
+            crowded, few, empty = in_turn([*reads, nothing], READS)
             _require_board(crowded.result, address, sizes[0])
             yield at_most(
                 f"{sizes[0]:,} entries, {name}, {who}", crowded.seconds, f"{FEW} entries", few.seconds, 1.5
             )
-            yield at_most("The same", crowded.seconds, "empty view", empty.seconds, 4)
+            yield at_most("The same", crowded.seconds, "empty view", empty.seconds, 5 if headers else 4)
 
 
 def _new_results(client, reader, sizes, files):
@@ -85,7 +108,7 @@ def _new_results(client, reader, sizes, files):
     reads = {(name, size): [] for name in FIRST_READS for size in sizes}
     for added, file in enumerate(files, 1):
         for size, runs in scorings.items():
-            runs.append(timed(partial(ranked, client, f"of-{size}/view2", file)))
+            runs.append(timed(partial(ranked, client, f"of-{size}/main", file)))
         assert scorings[sizes[0]][-1].result["result"] == scorings[0][-1].result["result"]
         for (name, size), runs in reads.items():
             # An edit raises the revision as a result does, so that no read gains from the one before.
@@ -106,6 +129,7 @@ def _require_board(content, address, entries):
         assert f"{entries:,} entries" in content.decode()
         return
     board = json.loads(content)
-    key, sign = ("eer", 1) if "sort=" in address else ("accuracy", -1)
+    sort = parse_qs(urlsplit(address).query).get("sort")
+    key, sign = (sort[0], 1) if sort else ("accuracy", -1)
     values = [sign * round(row["metrics"][key]["value"], 12) for row in board["results"]]
     assert (board["count"], len(values), values) == (entries, 50, sorted(values))

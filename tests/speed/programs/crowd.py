@@ -54,13 +54,13 @@ def fill(folder, seed, *sizes):
     from benchmark.accounts.tokens import issue_token
     from benchmark.models import Dataset
     from evaluation.truths.importing import Choices, import_dataset
-    from facebench.synthetic.datasets import write_lfw
+    from tests.speed.boards import write_pairs
     from tests.world import World
 
-    world, lists = World(folder), write_lfw(folder, seed=seed)
+    world, lists = World(folder), write_pairs(folder, seed)
     for size in sizes:
         dataset = Dataset(slug=f"of-{size}", kind=lists.kind)
-        import_dataset(dataset, lists.paths, Choices())
+        import_dataset(dataset, lists.paths, Choices(lists.options.task, sealed=False))
         protocol = dataset.protocols.first()
         for number, skill in enumerate(np.linspace(0.1, 0.6, min(size, SCORED))):
             world.score("crowd", protocol, name=f"Method {number}", skill=skill, seed=seed + number)

@@ -141,17 +141,23 @@ class Disclosure:
         if metric == self.primary and not part:
             return Order(board)
         self._require_metrics()
-        values: QuerySet[Any]
-        if part:
-            path = NullIf(KT(f"metrics__{metric.key}__value"), Value("null"), output_field=TextField())
-            value = F("main_value") if metric == self.slice_metric else Cast(path, FloatField())
-            values = self._slices_named(part).alias(sorted_by=value)
-        else:
-            if across:
-                self._require_differentials(across)
-            column = column_id(self.truth.id, self.split, metric.key, across)
-            values = SortValue.objects.filter(column=column).alias(sorted_by=F("value"))
+        if across:
+            self._require_differentials(across)
+        values = self._slice_values(metric, part) if part else self._indexed(metric.key, across)
         return Order(board, values, metric.higher_is_better)
+
+    def _indexed(self, *names: str) -> QuerySet[Any]:
+        found = SortValue.objects.filter(column=column_id(self.truth.id, self.split, *names))
+        return found.alias(sorted_by=F("value"))
+
+    def _slice_values(self, metric: Metric, part: str) -> QuerySet[Any]:
+        slices, indexed = self._slices_named(part), self._indexed(metric.key, "", part)
+        if metric == self.slice_metric:
+            return slices.alias(sorted_by=F("main_value"))
+        if indexed.exists() and slices.exists():
+            return indexed
+        value = NullIf(KT(f"metrics__{metric.key}__value"), Value("null"), output_field=TextField())
+        return slices.alias(sorted_by=Cast(value, FloatField()))
 
     def leader(self, *, series: bool = False) -> Report | None:
         """Slices come from the truth, so the first row's stand for those of the board."""

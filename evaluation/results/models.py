@@ -33,7 +33,7 @@ class StoredSlice(models.Model):
 
 
 class SortValue(models.Model):
-    """A copy of one of a stored result's metrics or differentials, for a board to be sorted by."""
+    """A copy of one value of a stored result, for a board to be sorted by."""
 
     result = models.ForeignKey(
         "evaluation.StoredResult", on_delete=models.CASCADE, related_name="sort_values"

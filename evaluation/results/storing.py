@@ -15,6 +15,8 @@ from facebench.scoring.result import Json, MetricValue, Slice
 
 # After a reveal, only slices with so many trials are shown. They are called large.
 SMALLEST_SLICE = 50
+# Up to so many slices have an index for each of a board's columns. More have one for `slice_metric` alone.
+FEW_SLICES = 100
 
 
 @dataclass(frozen=True)
@@ -70,10 +72,17 @@ def take_apart(result: Any, primary: str) -> tuple[list[Json], list[Json]]:
         }
         for place, part in enumerate(slices)
     ]
-    between = [(part["by"], part["metrics"]) for part in result.details.get("differentials", ())]
+    # Under what names a column after its metric: a differential's slicing, and a slice.
+    sortable: dict[tuple[str, ...], Json] = {("",): result.metrics}
+    sortable |= {(part["by"],): part["metrics"] for part in result.details.get("differentials", ())}
+    if len(slices) <= FEW_SLICES:
+        keys = {each.key for each in TASKS[result.details["task"]].metrics if each.headline} - {metric.key}
+        for part in slices:
+            held = {key: each for key, each in part["metrics"].items() if key in keys}
+            sortable["", f"{part['by']}={part['value']}"] = held
     values = [
-        {"column": column_id(result.truth_id, result.split, key, by), "value": each["value"]}
-        for by, metrics in [("", result.metrics), *between]
+        {"column": column_id(result.truth_id, result.split, key, *names), "value": each["value"]}
+        for names, metrics in sortable.items()
         for key, each in metrics.items()
         if each["value"] is not None
     ]

@@ -18,6 +18,7 @@ from facebench.scoring.ranks import RankInterval, rank_intervals
 from facebench.scoring.result import MetricValue, MetricValues, Slice
 from leaderboard.boards.caching import remember
 from leaderboard.boards.menus import find_slice, find_sort
+from leaderboard.boards.search import containing
 from leaderboard.forms import QueryForm
 
 PAGE_SIZE = 50
@@ -115,7 +116,7 @@ def _build(disclosure: Disclosure, query: Query) -> Board:
     order = disclosure.board_by(replace(sort, key=key), part="" if across else query.slice, across=across)
     wanted = Q(setting=query.setting) if query.setting else Q()
     if query.q:
-        wanted &= Q(name__icontains=query.q) | Q(team__name__icontains=query.q)
+        wanted &= containing(query.q, "name", "team__name")
     # One pass over the submissions, where a join would look each row's up.
     among = disclosure.protocol.submissions.filter(wanted) if wanted else None
     start = ((query.page or 1) - 1) * PAGE_SIZE

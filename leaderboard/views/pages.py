@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Prefetch, Q
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -22,6 +22,7 @@ from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, board_of, leader_
 from leaderboard.boards.caching import kept_page, remember
 from leaderboard.boards.comparing import find_pair
 from leaderboard.boards.menus import menus_of
+from leaderboard.boards.search import containing
 from leaderboard.boards.window import window_on
 from leaderboard.forms import SearchForm
 from leaderboard.panels.registry import charts_of, sheets_of
@@ -44,7 +45,7 @@ def home(request: HttpRequest) -> HttpResponse:
     protocols = Prefetch("protocols", Protocol.objects.select_related("phase", "truth"), to_attr="listed")
     datasets = Dataset.objects.visible_to(request.user).prefetch_related(protocols)
     if words := query["q"]:
-        datasets = datasets.filter(Q(title__icontains=words) | Q(slug__icontains=words))
+        datasets = datasets.filter(containing(words, "title", "slug"))
     page: Page[Any] = Paginator(datasets, HOME_DATASETS).get_page(query["page"])
     cards = [
         (dataset, _leaders(dataset.listed[:HOME_PROTOCOLS]), len(dataset.listed[HOME_PROTOCOLS:]))

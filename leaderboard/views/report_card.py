@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -19,6 +20,8 @@ from leaderboard.boards.comparing import rivals_of
 from leaderboard.boards.window import window_on
 from leaderboard.views.plots import plotted
 from leaderboard.views.shortcuts import find_submission, split_query
+
+FOLDS_AT_ONCE = 50
 
 
 def submission(request: HttpRequest, id: UUID) -> HttpResponse:
@@ -43,9 +46,9 @@ def submission(request: HttpRequest, id: UUID) -> HttpResponse:
 def _card(request: HttpRequest, found: Submission, disclosure: Disclosure, report: Report) -> dict[str, Any]:
     result, primary, metrics = report.result, disclosure.primary, disclosure.metrics
     rank, window = disclosure.rank_of(found), window_on(report.slices, request.GET)
+    folds = Paginator(result.folds, FOLDS_AT_ONCE).get_page(request.GET.get("folds"))
     held = [(metric, result.metrics[metric.key]) for metric in metrics if metric.key in result.metrics]
     sheets = [
-        *card.parts(result, metrics),
         card.conventions(result, disclosure.task),
         card.worst_trials(result),
     ]
@@ -61,6 +64,8 @@ def _card(request: HttpRequest, found: Submission, disclosure: Disclosure, repor
         "weaknesses": card.weaknesses(report.holding(report.slices.worst()), disclosure.slice_metric),
         "window": window,
         "slice_sheets": card.parts(replace(report.holding(window.slices), folds=()), metrics),
+        "folds": folds,
+        "fold_sheets": card.parts(replace(result, folds=tuple(folds)), metrics),
         "sheets": filter(None, sheets),
         "rivals": rivals_of(found, disclosure, request.user),
     }

@@ -51,7 +51,13 @@ def test_upload_leads_to_report_card_board_comparison_and_exports(site, visit):
     visitor.inspect()
 
     visitor.follow("View 2, all impairments")
-    page.get_by_label("Slice").select_option("level=4")
+    for level in ("level=4", "level=2"):
+        with page.expect_navigation():
+            page.get_by_label("Slice").select_option(level)
+    visitor.sees("trials of level: 2")
+    page.go_back()
+    visitor.sees("trials of level: 4")
+    assert page.get_by_label("Slice").input_value() == "level=4"
     page.get_by_label("Search methods and teams").fill("mine")
     visitor.press("Show")
     visitor.follow("EER (%)")

@@ -54,7 +54,8 @@ def test_constant_predictions_are_scored_and_not_ranked(world):
 
 
 @pytest.mark.parametrize(
-    ("sort", "part", "sign"), [("eer", "", 1), ("auc", "level=3", -1), ("", "level=1", -1)]
+    ("sort", "part", "sign"),
+    [("eer", "", 1), ("auc", "level=3", -1), ("", "level=1", -1), ("trr", "level=2", -1)],
 )
 def test_sorts_by_any_metric_of_any_slice_and_keeps_the_ranks(world, protocol, sort, part, sign):
     submissions = [world.score(f"lab{seed}", protocol, skill=0.4, seed=seed) for seed in range(6)]
@@ -78,6 +79,12 @@ def test_filters_by_setting_and_by_search(world, protocol):
     assert world.rows(protocol, setting="unsupervised") == [(2, "small", "Eigen")]
     assert world.rows(protocol, setting="unrestricted-labelled") == [(1, "big", "Net 100%")]
     assert world.rows(protocol, q="%") == world.rows(protocol, q="BIG") == [(1, "big", "Net 100%")]
+
+
+def test_search_ignores_the_case_of_any_letter(world, protocol):
+    world.score("lab", protocol, name="Überlänge (v2)")
+    assert world.rows(protocol, q="überLÄNGE (") == [(1, "lab", "Überlänge (v2)")]
+    assert world.rows(protocol, q="ü.") == []
 
 
 def test_method_has_a_row_for_each_training_setting(world, protocol):

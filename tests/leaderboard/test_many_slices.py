@@ -81,6 +81,22 @@ def test_every_slice_is_on_exactly_one_page_of_the_card_and_of_the_comparison(wo
     assert len(result_of(world, pair[0]).slices) == 2 * SITES + 2
 
 
+def test_many_folds_are_paged(world):
+    rows = np.arange(240)
+    pl.DataFrame({"id": rows, "label": rows % 2, "fold": 1 + rows // 4}).write_csv(
+        path := world.folder / "a.csv"
+    )
+    protocol = world.load(DemoDataset("table", "a", "A", (path,), ImportOptions(task="verification")))
+    card = world.score("lab", protocol).get_absolute_url()
+    first = world.browser().get(card)
+    assert card + "?folds=2#folds" in Page(first).links
+    tables = [
+        page.text.split('id="folds"')[1].split("</table>")[0]
+        for page in (first, world.browser().get(card + "?folds=2"))
+    ]
+    assert [table.count("<tr><td") for table in tables] == [50, 10]
+
+
 def test_no_page_or_plot_reads_a_whole_way_of_slicing(world, pair, monkeypatch):
     counts, read = [], reading.Slices._read
     monkeypatch.setattr(

@@ -14,6 +14,7 @@ from facebench.plots.canvas import Canvas
 from facebench.plots.curves import DET, ROC
 from facebench.plots.histograms import SCORES
 from facebench.plots.plot import Entry, Trace
+from facebench.plots.progress import draw_progress
 from facebench.plots.registry import overlays_for, plots_for
 from facebench.plots.render import render, render_progress
 from facebench.plots.style import DARK, LIGHT
@@ -182,6 +183,20 @@ def test_progress_names_the_record_holders(span):
     assert {"_old", scored.HOSTILE, "Accuracy (%)"} <= set(
         texts(render_progress(points, ACCURACY, format="svg"))
     )
+
+
+def test_progress_ties_each_name_to_its_own_point():
+    records = [(START + timedelta(seconds=n), f"Net {n}", 0.9 + n / 10_000) for n in range(8)]
+    canvas = Canvas(LIGHT)
+    draw_progress(canvas, [(START - timedelta(days=9), "First", 0.5), *records], ACCURACY)
+    canvas.finish("")
+    (legend,) = canvas.figure.legends
+    points = {line.get_marker(): line.get_ydata()[0] for line in canvas.axes.lines[2:]}
+    named = zip(legend.get_texts(), legend.legend_handles, strict=True)
+    assert {text.get_text(): points[handle.get_marker()] for text, handle in named} == pytest.approx(
+        {name: 100 * value for _, name, value in records[-6:]}
+    )
+    assert not canvas.axes.texts
 
 
 def test_progress_of_one_entry_is_drawn_and_has_its_data():

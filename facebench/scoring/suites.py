@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -53,6 +53,18 @@ class Standing:
     rank: int | None
     overall: MetricValue
     lacks: tuple[str, ...] = ()
+
+
+class Paired(NamedTuple):
+    """On one column: each row's variance, that of every two rows' difference, and the units behind that."""
+
+    own: Floats
+    differences: Floats
+    units: Ints
+
+    def in_order(self, rows: Ints) -> "Paired":
+        both = np.ix_(rows, rows)
+        return Paired(self.own[rows], self.differences[both], self.units[both])
 
 
 @dataclass(frozen=True)
@@ -148,13 +160,20 @@ class Ranking:
         """
         if not self.has_rank_intervals(rows):
             return [None] * len(rows)
-        parts = self._estimates(self._numbers(rows))
+        paired = [None if each is None else paired_variances(each) for each in sampling_errors]
+        return self.rank_intervals_of(self._numbers(rows), paired)
+
+    def rank_intervals_of(
+        self, numbers: Floats, columns: Sequence[Paired | None]
+    ) -> list[RankInterval | None]:
+        """The same from `as_numbers` with no NaN, and from each column's `paired_variances`."""
+        parts = self._estimates(numbers)
         slopes = np.broadcast_to(self._weights, parts.values.shape)
         if self.rank_by == "mean-minus-deviation":
             slopes = slopes - combining.deviation_slopes(parts.values)
-        variances, units = np.zeros((len(rows),) * 2), np.full((len(rows),) * 2, _MANY_UNITS)
-        for slope, unpaired, packed in zip(slopes.T, parts.variances.T, sampling_errors, strict=True):
-            own, paired, column_units = _paired(unpaired, packed)
+        variances, units = np.zeros((len(numbers),) * 2), np.full((len(numbers),) * 2, _MANY_UNITS)
+        for slope, unpaired, column in zip(slopes.T, parts.variances.T, columns, strict=True):
+            own, paired, column_units = column or (unpaired, unpaired[:, None] + unpaired, _MANY_UNITS)
             # The variance of slope[a] * A - slope[b] * B.
             gaps = slope[:, None] - slope
             variances += np.outer(slope, slope) * paired + gaps * ((slope * own)[:, None] - slope * own)
@@ -211,10 +230,10 @@ def _ranks(merits: Floats) -> Ints:
     return ranks
 
 
-def _paired(unpaired: Floats, packed: Sequence[Packed] | None) -> tuple[Floats, Floats, Ints | int]:
-    """Each row's variance, that of every two rows' difference, and the independent units behind it."""
+def paired_variances(packed: Sequence[Packed]) -> Paired | None:
+    """None where they are of several versions of the scoring, which cannot be paired."""
     constant = SamplingError().packed(sketched=False)
-    if packed is None or len(set(map(version_of, [*packed, constant]))) > 1:
-        return unpaired, unpaired[:, None] + unpaired, _MANY_UNITS
+    if len(set(map(version_of, [*packed, constant]))) > 1:
+        return None
     errors, units = paired_errors([*packed, constant])
-    return errors[-1, :-1] ** 2, errors[:-1, :-1] ** 2, units[:-1, :-1]
+    return Paired(errors[-1, :-1] ** 2, errors[:-1, :-1] ** 2, units[:-1, :-1])

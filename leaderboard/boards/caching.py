@@ -53,11 +53,11 @@ def remember(key: tuple[object, ...], compute: Callable[[], T], *, cache: str = 
     return cast(T, kept)
 
 
-def remember_latest(key: tuple[object, ...], revision: int, compute: Callable[[], T]) -> T:
-    """For what is too large to keep once for each revision."""
+def remember_latest(key: tuple[object, ...], revision: object, compute: Callable[[T | None], T]) -> T:
+    """For what is too large to keep once for each revision. `compute` is given what it replaces."""
     name = _key(key)
     if (kept := caches["boards"].get(name)) is None or kept[0] != revision:
-        caches["boards"].set(name, kept := (revision, compute()))
+        caches["boards"].set(name, kept := (revision, compute(kept and kept[1])))
     return cast(T, kept[1])
 
 

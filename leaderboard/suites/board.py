@@ -1,6 +1,5 @@
 """A suite's board: its rows, ranked, sorted and filtered as the address asks."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from http import HTTPStatus
@@ -13,12 +12,11 @@ from facebench.datasets.spec import Reported
 from facebench.exports.sheet import Sheet
 from facebench.exports.suites import SuiteRow, suite_sheet
 from facebench.metrics.estimate import Floats
-from facebench.metrics.sampling_error import Packed
 from facebench.scoring.ranks import RankInterval
 from facebench.scoring.result import MetricValue
-from facebench.scoring.suites import Standing
+from facebench.scoring.suites import Paired, Standing, paired_variances
 from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, Query
-from leaderboard.boards.caching import remember
+from leaderboard.boards.caching import remember, remember_latest
 from leaderboard.suites.disclosure import Part, SuiteDisclosure
 from leaderboard.suites.entries import ABSENT, Entries, Table, table_of
 
@@ -135,7 +133,7 @@ def _cell(column: Entries, place: int) -> Cell | None:
     if place == ABSENT:
         return None
     outdated = bool(column.gaps[place])
-    return Cell(column.submissions[place], column.names[place], column.metric_value(place), outdated)
+    return Cell(column.submission(place), column.names[place], column.metric_value(place), outdated)
 
 
 def _intervals(
@@ -145,24 +143,36 @@ def _intervals(
     leading = [each.row for each in standings[:COMPARED_ROWS] if each.rank]
     if not leading or shown.ranking.rank_by == "borda" or np.isnan(numbers[leading]).any():
         return {}
-    places = list(zip(table.columns, table.places[leading].T.tolist(), strict=True))
-    results = [[column.results[place] for place in each] for column, each in places]
+    versions = [
+        [(column.results[place], column.formats[place]) for place in places]
+        for column, places in zip(table.columns, table.places[leading].T.tolist(), strict=True)
+    ]
 
     def compute() -> list[RankInterval | None]:
-        values = zip(*(map(column.metric_value, each) for column, each in places), strict=True)
-        return shown.ranking.rank_intervals(list(values), list(map(_sampling_errors, shown.parts, results)))
+        return shown.ranking.rank_intervals_of(numbers[leading], list(map(_paired, shown.parts, versions)))
 
-    formats = [[column.formats[place] for place in each] for column, each in places]
-    suite = shown.suite.id, shown.suite.revision, [part.disclosure.key for part in shown.parts]
-    return dict(zip(leading, remember(("suite's ranks", suite, results, formats), compute), strict=True))
+    key = "suite's ranks", shown.suite.id, [part.disclosure.key for part in shown.parts]
+    intervals = remember_latest(key, (shown.suite.revision, versions), lambda _: compute())
+    return dict(zip(leading, intervals, strict=True))
 
 
-def _sampling_errors(part: Part, results: Sequence[int]) -> list[Packed] | None:
-    """They are stored for the primary metric alone. Without them a column is tested unpaired."""
+def _paired(part: Part, versions: list[tuple[int, int]]) -> Paired | None:
+    """Kept in the order of the ids, so that rows which only change places cost nothing.
+
+    Sampling errors are stored for the primary metric alone. Without them a column is tested unpaired.
+    """
     if part.metric != part.disclosure.primary:
         return None
-    found = part.disclosure.sampling_errors(results)
-    return [found[each] for each in results] if found.keys() >= set(results) else None
+    ids = [result for result, _ in versions]
+
+    def compute(_: Paired | None) -> Paired | None:
+        found = part.disclosure.sampling_errors(ids)
+        return paired_variances([found[each] for each in sorted(ids)]) if found.keys() == set(ids) else None
+
+    paired = remember_latest(
+        ("suite's pairs", part.column_id, part.disclosure.key), sorted(versions), compute
+    )
+    return paired and paired.in_order(np.searchsorted(sorted(ids), ids))
 
 
 def reported_on(shown: SuiteDisclosure, query: Query) -> dict[str, list[Reported]]:

@@ -25,6 +25,7 @@ MIXED = "A suite is all open or all sealed."
 class Part:
     """One column, as it may be shown now."""
 
+    column_id: int
     disclosure: Disclosure
     column: Column
     # The suite asks for another metric, which the protocol's board does not show now.
@@ -136,7 +137,7 @@ def disclose_suite(suite: Suite, split: str | None = None) -> SuiteDisclosure:
         disclosure = disclose(protocol_of(column), split or splits[0])
         asked = next((metric for metric in disclosure.metrics if metric.key == column.metric), None)
         shown = Column(heading, asked or disclosure.primary, column.weight, disclosure.truth.brief.scale)
-        parts.append(Part(disclosure, shown, stands_in=bool(column.metric) and not asked))
+        parts.append(Part(column.id, disclosure, shown, stands_in=bool(column.metric) and not asked))
     return SuiteDisclosure(suite, parts, splits)
 
 

@@ -3,9 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import numpy.typing as npt
 
 from evaluation.models import ContestEntry
 from facebench.metrics.estimate import Floats, Ints
@@ -15,10 +17,13 @@ from leaderboard.boards.caching import remember_latest
 from leaderboard.suites.disclosure import Part, SuiteDisclosure
 
 ABSENT = -1
-_FIELDS = (
-    *("id", "format", "gap", "submitted_at", "submission"),
-    *(f"submission__{name}" for name in ("team", "user", "team__name", "name", "setting")),
-)
+# Above this many new results, one pass over the column is quicker than looking each up.
+FEW_NEW = 200
+# A result's values change only with one of these.
+_VERSION = "id", "format", "gap"
+_NAMES = [f"submission__{name}" for name in ("team", "user", "team__name", "name", "setting")]
+# What a result says: `numbers` are its value and its interval's ends. NaN stands for none.
+FIXED = np.dtype([("numbers", "3f8"), ("se", "f8"), ("weak", "?"), ("time", "f8"), ("submission", "S36")])
 
 
 class Entries(NamedTuple):
@@ -27,26 +32,26 @@ class Entries(NamedTuple):
     results: Sequence[int]
     formats: Sequence[int]
     gaps: Sequence[str]
-    times: Floats
-    submissions: Sequence[str]
     teams: Sequence[int]
     accounts: Sequence[int | None]
     team_names: Sequence[str]
     names: Sequence[str]
     settings: Sequence[str]
-    # Each value with its interval's ends, or NaN.
-    numbers: Floats
-    standard_errors: Sequence[float | None]
-    weak: Sequence[bool]
+    # A record of FIXED for each.
+    fixed: npt.NDArray[np.void]
     # On a sealed protocol: each team with each account that made one of its entries.
     uploaders: Sequence[tuple[int, int]]
 
     def metric_value(self, place: int) -> MetricValue | None:
-        value, low, high = self.numbers[place].tolist()
+        numbers, se, weak, _, _ = self.fixed[place].item()
+        value, low, high = numbers.tolist()
         if math.isnan(value):
             return None
         ci = None if math.isnan(low) else (low, high)
-        return MetricValue(value, se=self.standard_errors[place], ci=ci, weak=self.weak[place])
+        return MetricValue(value, se=None if math.isnan(se) else se, ci=ci, weak=weak)
+
+    def submission(self, place: int) -> str:
+        return str(self.fixed["submission"][place].decode())
 
 
 class Table(NamedTuple):
@@ -56,7 +61,7 @@ class Table(NamedTuple):
 
     def numbers(self) -> Floats:
         nothing = np.full((1, 3), np.nan)
-        padded = (np.concatenate([column.numbers, nothing]) for column in self.columns)
+        padded = (np.concatenate([column.fixed["numbers"], nothing]) for column in self.columns)
         return np.stack([each[places] for each, places in zip(padded, self.places.T, strict=True)], axis=1)
 
     def cells(self, row: int) -> list[tuple[Entries, int]]:
@@ -69,17 +74,17 @@ def table_of(shown: SuiteDisclosure) -> Table:
     columns = list(map(_entries, shown.parts))
     rows = _by_team(shown, columns) if shown.sealed else _by_method(shown, columns)
     places = np.array(list(rows), np.int64).reshape(-1, len(columns))
-    times = [np.append(column.times, 0)[each] for column, each in zip(columns, places.T, strict=True)]
+    times = [np.append(column.fixed["time"], 0)[each] for column, each in zip(columns, places.T, strict=True)]
     return Table(columns, places[np.max(times, axis=0).argsort(kind="stable")])
 
 
 def _entries(part: Part) -> Entries:
-    """Kept for each protocol, so that a new result has only its own column read again."""
+    """Kept for each protocol, so that a new result has only its own column's names read again."""
     key = "suite column", part.disclosure.key, part.metric.key
-    return remember_latest(key, part.protocol.revision, lambda: _read(part))
+    return remember_latest(key, part.protocol.revision, partial(_read, part))
 
 
-def _read(part: Part) -> Entries:
+def _read(part: Part, earlier: Entries | None) -> Entries:
     disclosure, protocol = part.disclosure, part.protocol
     uploaders: list[Any] = []
     if disclosure.truth.sealed:
@@ -89,26 +94,29 @@ def _read(part: Part) -> Entries:
     else:
         listed = protocol.submissions.listed(disclosure.truth)
         found = disclosure.stored().filter(submission__in=listed, sort_key__isnull=False)
-    rows = disclosure.values_of(part.metric, found.order_by("submitted_at", "id"), *_FIELDS)
-    values, results, formats, gaps, times, submissions, teams, accounts, team_names, names, settings = (
-        zip(*rows, strict=True) if rows else [()] * (1 + len(_FIELDS))
-    )
-    return Entries(
-        results=results,
-        formats=formats,
-        gaps=gaps,
-        times=np.array([each.timestamp() for each in times]),
-        submissions=list(map(str, submissions)),
-        teams=teams,
-        accounts=accounts,
-        team_names=team_names,
-        names=names,
-        settings=settings,
-        numbers=as_numbers(values),
-        standard_errors=[each.se for each in values],
-        weak=[each.weak for each in values],
-        uploaders=uploaders,
-    )
+    rows = list(found.order_by("submitted_at", "id").values_list(*_VERSION, *_NAMES))
+    versions = zip(earlier.results, earlier.formats, earlier.gaps, strict=True) if earlier else []
+    places = {version: place for place, version in enumerate(versions)}
+    new = [row[0] for row in rows if row[:3] not in places]
+    kept = earlier.fixed if earlier else np.empty(0, FIXED)
+    unread = found if len(new) > FEW_NEW else disclosure.stored().filter(id__in=new)
+    read = disclosure.values_of(part.metric, unread, *_VERSION, "submitted_at", "submission")
+    places |= {row[1:4]: place for place, row in enumerate(read, len(kept))}
+    # A result may have changed between the two queries, and then the revision has too.
+    rows = [row for row in rows if row[:3] in places]
+    fixed = np.concatenate([kept, _fixed(read)])[[places[row[:3]] for row in rows]]
+    fields = list(zip(*rows, strict=True)) or [()] * len([*_VERSION, *_NAMES])
+    return Entries._make([*fields, fixed, uploaders])
+
+
+def _fixed(read: list[tuple[Any, ...]]) -> npt.NDArray[np.void]:
+    fixed = np.empty(len(read), FIXED)
+    fixed["numbers"] = as_numbers(value for value, *_ in read)
+    fixed["se"] = [value.se for value, *_ in read]
+    fixed["weak"] = [value.weak for value, *_ in read]
+    fixed["time"] = [time.timestamp() for *_, time, _ in read]
+    fixed["submission"] = [str(submission) for *_, submission in read]
+    return fixed
 
 
 def _by_method(shown: SuiteDisclosure, columns: list[Entries]) -> Iterable[list[int]]:

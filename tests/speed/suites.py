@@ -1,4 +1,4 @@
-"""A suite with no server, and the labels of an InsightFace `.bin`."""
+"""A suite with and without a server, and the labels of an InsightFace `.bin`."""
 
 import pickle
 from functools import partial
@@ -7,6 +7,7 @@ import numpy as np
 
 import facebench
 from facebench.scoring.result import MetricValue
+from tests.speed import suite_boards
 from tests.speed.programs.usual import pair_values
 from tests.speed.rows import alone, at_most, faster, require_same
 from tests.speed.timing import call
@@ -54,3 +55,5 @@ def rows(inputs):
     yield at_most(
         "Load an InsightFace `.bin` of LFW's size", read.seconds, "`pickle.loads`", unpickled.seconds
     )
+
+    yield from suite_boards.rows(inputs)

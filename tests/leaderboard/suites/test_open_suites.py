@@ -2,6 +2,7 @@ import csv
 import io
 
 import pytest
+from django.core.cache import caches
 
 import facebench
 from benchmark.models import Dataset
@@ -86,6 +87,18 @@ def test_incomplete_row_has_no_rank_and_says_what_it_lacks(world, two):
         400,
         400,
     ]
+
+
+def test_kept_board_follows_every_change_as_a_fresh_one_does(world, two):
+    make(*two)
+    for seed, skill in enumerate([0.5, 0.55, 0.6, 0.9]):
+        enter(world, f"lab{seed}", two, skill=skill, seed=seed)
+    for team, skill in {"lab0": 0.95, "lab3": 0.1, "lab2": 0.57}.items():
+        before = rows(world)
+        change_own(world.score(team, two[0], skill=skill, name="Draft"), name="Method")
+        kept = rows(world)
+        caches["boards"].clear()
+        assert before != kept == rows(world)
 
 
 def test_equal_rows_share_a_rank_and_the_earlier_is_first(world, two):

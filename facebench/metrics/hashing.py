@@ -9,10 +9,10 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from facebench.batches import in_batches
 from facebench.metrics.estimate import Bools, Ints
 
 BUCKETS = 1 << 13
-_CHUNK = 1 << 15
 # By how many of a word's eight bytes belong to the text.
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
@@ -34,10 +34,12 @@ def keys_of(names: pl.Series) -> Ints:
     if names.dtype.is_integer():
         return names.to_numpy()
     keys = np.zeros(len(names), np.uint64)
-    for start in range(0, len(names), _CHUNK):
-        texts = names.slice(start, _CHUNK).cast(pl.String)
-        for place, words in enumerate(_words(texts)):
-            keys[start : start + _CHUNK] += _mix(words * np.uint64(2 * place + 1))
+
+    def fill(batch: slice) -> None:
+        for place, words in enumerate(_words(names[batch].cast(pl.String))):
+            keys[batch] += _mix(words * np.uint64(2 * place + 1))
+
+    in_batches(len(names), fill)
     return keys.view(np.int64)
 
 
@@ -76,8 +78,9 @@ def levels(keys: Ints) -> Ints:
     result, trailing_zeros = np.empty(len(keys), np.uint8), np.zeros(1 << 16, np.uint8)
     for power in range(1, 17):
         trailing_zeros[:: 1 << power] = power
-    for start in range(0, len(keys), _CHUNK):
-        result[start : start + _CHUNK] = trailing_zeros.take(
-            _mixed(keys[start : start + _CHUNK]).astype(np.uint16)
-        )
+
+    def fill(batch: slice) -> None:
+        result[batch] = trailing_zeros.take(_mixed(keys[batch]).astype(np.uint16))
+
+    in_batches(len(keys), fill)
     return result

@@ -13,20 +13,18 @@ from facebench.metrics.sampling_error import SamplingError
 ALPHA = 0.05
 # Values this close, relative to their size, differ by rounding alone.
 _ROUNDING = 1e-12
-# Fisher's series for the quantile in powers of 1 / degrees (Abramowitz and Stegun, 26.7.5). With this many
-# degrees it is right to 1e-7, and spares the import of scipy, which takes longer than scoring LFW.
-_MANY_DEGREES = 100
+# Where the last term of the quantile's series is no larger, the rest is under 1e-6.
+_LAST_TERM = 1e-5
 
 Interval = tuple[float, float]
 
 
 @lru_cache(maxsize=1024)
 def quantile(degrees: float, alpha: float = ALPHA) -> float:
-    """Two-sided."""
-    if degrees < _MANY_DEGREES:
-        from scipy.special import stdtrit
+    """Two-sided, by Fisher's series in powers of 1 / degrees (Fisher and Cornish, 1960).
 
-        return float(stdtrit(degrees, 1 - alpha / 2))
+    Only few degrees need scipy, whose import takes longer than scoring LFW.
+    """
     z = NormalDist().inv_cdf(1 - alpha / 2)
     terms = (
         z,
@@ -34,7 +32,12 @@ def quantile(degrees: float, alpha: float = ALPHA) -> float:
         (5 * z**5 + 16 * z**3 + 3 * z) / 96,
         (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
         (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+        (27 * z**11 + 339 * z**9 + 930 * z**7 - 1782 * z**5 - 765 * z**3 + 17955 * z) / 368640,
     )
+    if terms[-1] > _LAST_TERM * degrees**5:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(degrees, 1 - alpha / 2))
     return sum(term / degrees**power for power, term in enumerate(terms))
 
 

@@ -7,12 +7,13 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from facebench.batches import in_batches
 from facebench.datasets.truth import Trials
 from facebench.predictions.choice import FEATURES
 from facebench.predictions.columns import Column, columns_of, given_column
 from facebench.predictions.format import Answers, Options
 from facebench.predictions.keys import Keys, Mismatch, find_keys, fold_numbers
-from facebench.predictions.lookup import ABSENT, Places, in_batches
+from facebench.predictions.lookup import ABSENT, Places
 from facebench.predictions.pair_lists import with_image_names
 from facebench.predictions.read_as import Polarity, ReadAs
 from facebench.tables.grid import without_surplus_header

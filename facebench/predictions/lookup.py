@@ -1,31 +1,19 @@
 """Where each of many values stands in a known list. Every place that is given has been compared."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from facebench.batches import in_batches
+
 # Places in a known list, with ABSENT for a value that is not in it.
 Places = npt.NDArray[np.int32]
 ABSENT = -1
-# So many rows are handled at a time, which keeps their copies small enough for the cache.
-BATCH = 1 << 17
 # A sort key holds a value's row in these low bits and its hash above them.
 ROW = np.uint64(2**27 - 1)
 SortKeys = npt.NDArray[np.uint64]
-
-
-def in_batches(size: int, work: Callable[[slice], None]) -> None:
-    """On every core, as the work mostly waits for memory."""
-    if size <= BATCH:
-        if size:
-            work(slice(0, size))
-        return
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        list(pool.map(work, (slice(start, min(start + BATCH, size)) for start in range(0, size, BATCH))))
 
 
 class IntegerLookup:

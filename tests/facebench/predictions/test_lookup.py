@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from facebench import batches
 from facebench.predictions import lookup
 
 
@@ -10,7 +11,7 @@ from facebench.predictions import lookup
 @pytest.mark.parametrize("asked", [range(500), range(-20, 700, 3), [7] * 600])
 def test_places_equal_a_dictionarys_even_where_hashes_collide(row_bits, spell, asked, monkeypatch):
     monkeypatch.setattr(lookup, "ROW", np.uint64(2**row_bits - 1))
-    monkeypatch.setattr(lookup, "BATCH", 64)
+    monkeypatch.setattr(batches, "BATCH", 64)
     known = [spell(int(number)) for number in np.random.default_rng(0).permutation(500)]
     values = [*map(spell, asked), None]
     places = {value: place for place, value in enumerate(known)}

@@ -137,3 +137,5 @@ def test_groups_of_the_same_subjects_are_paired():
 @pytest.mark.parametrize("alpha", [0.05, 0.05 / 190])
 def test_the_series_gives_students_quantile(alpha):
     assert quantile(100, alpha) == pytest.approx(stats.t.isf(alpha / 2, 100), rel=1e-7)
+    for degrees in np.arange(1, 100, 0.5):
+        assert quantile(degrees, alpha) == pytest.approx(stats.t.isf(alpha / 2, degrees), abs=1e-6)

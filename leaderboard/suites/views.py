@@ -60,6 +60,7 @@ def table_context(shown: SuiteDisclosure, board: SuiteBoard) -> dict[str, Any]:
         "shown": shown,
         "board": board,
         "rows": rows,
+        "names_settings": any(row.setting not in ("", Setting.UNRESTRICTED_LABELLED) for row in board.rows),
         "overall": shown.ranking.metric,
         "overall_decimals": overall_decimals(shown.ranking, shown.decimals),
     }

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 import torch
-from sklearn.linear_model import RidgeCV
 
 from facebench.methods.method import Fold, require_training
 from facebench.methods.networks.device import Device
+from facebench.methods.networks.ridge import ridge
 from facebench.methods.networks.settings import Settings
 from facebench.methods.networks.squares import Pixels, read_squares
 from facebench.methods.networks.targets import TARGETS
@@ -19,7 +19,6 @@ from facebench.methods.progress import tracked
 from facebench.methods.regressors import FEWEST_FACES, standardised
 
 GRID = 3
-PENALTIES = np.logspace(0, 6, 25)
 
 
 class Frozen:
@@ -52,6 +51,4 @@ class Frozen:
         train, test = standardised(
             *(fold.features(rows["image"]).astype(float) for rows in (fold.train, fold.test))
         )
-        # It takes the penalty with the least leave-one-out error on the training rows.
-        ridge = RidgeCV(PENALTIES).fit(train, targets.values)
-        return targets.answers(ridge.predict(test).reshape(len(test), -1))
+        return targets.answers(ridge(train, targets.values, test))

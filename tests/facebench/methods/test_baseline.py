@@ -44,8 +44,9 @@ def scored(run, tmp_path):
     def metrics(method, kind, path, *options, more=()):
         run("baseline", method, kind, path, *options, *more, "--out", tmp_path / "out.csv")
         result = json.loads(run("score", kind, path, tmp_path / "out.csv", *options, "--json"))
-        # A mean gives many rows the same answer.
-        assert [note for note in result["notes"] if not ("mean" in method and "answers tie" in note)] == []
+        # Means tie, and these datasets are small. Any other note says that the file is not a clean one.
+        expected = "Many answers tie", "The dataset's files"
+        assert [note for note in result["notes"] if not note.startswith(expected)] == []
         return {key: metric_value["value"] for key, metric_value in result["metrics"].items()}
 
     return metrics

@@ -11,6 +11,7 @@ import psutil
 
 from tests.speed import (
     boards,
+    bounds,
     corrections,
     embeddings,
     features,
@@ -39,6 +40,7 @@ GROUPS = {
     "embeddings": embeddings.rows,
     "networks": networks.rows,
     "corrections": corrections.rows,
+    "bounds": bounds.rows,
     "suites": suites.rows,
     "features": features.rows,
 }

@@ -119,13 +119,13 @@ def _comparison(site, client, pairs):
             return list(pool.map(visit, [a] * VISITORS, [b] * VISITORS))
 
     worker = site.role("worker", "large")
-    working = usage(worker, partial(usage, site.role("web"), crowd))
-    many, one = working.result, usage(worker, partial(visit, b, a))
+    web = usage(site.role("web"), lambda: (usage(worker, partial(visit, b, a)), usage(worker, crowd)))
+    one, many = web.result
     assert many.result == many.result[:1] * VISITORS
     require_same(many.result[0]["metrics"]["auc"], {"difference": pairs.auc(0) - pairs.auc(1)})
     work = f"{VISITORS} visitors open one new comparison of {len(pairs.rows):,} pairs"
     yield at_most(work, many.seconds, "one visitor", one.seconds)
-    spent = working.processor_seconds
+    spent = many.processor_seconds
     yield at_most("The same, the worker's processor time", spent, "one visitor", one.processor_seconds, 1.3)
-    growth = many.megabytes - many.megabytes_before
+    growth = web.megabytes - web.megabytes_before
     yield at_most("The same, growth of the web processes", growth, "allowed", 100, 1, megabytes)

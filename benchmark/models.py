@@ -131,13 +131,17 @@ class TruthVersion(models.Model):
     protocol = models.ForeignKey("Protocol", null=True, on_delete=models.CASCADE, related_name="versions")
 
     truth_file = models.CharField(max_length=200)
+    # Each of these three is empty where the version issues no such list.
     trials_file = models.CharField(max_length=200)
     sample_file = models.CharField(max_length=200)
+    images_file = models.CharField(max_length=200, blank=True, default="", db_default="")
     # What was imported with it, and returns with it.
     materials = models.JSONField(null=True)
     kit_file = models.CharField(max_length=200, blank=True)
     # Kept beside the files so that pages and uploads need not open them.
     trials = models.PositiveIntegerField()
+    # How many are to be embedded. Null until an older version's are first asked for.
+    images = models.PositiveIntegerField(null=True)
     brief_fields = models.JSONField()
     rankable = models.JSONField()
     expected_file = models.TextField()
@@ -155,6 +159,25 @@ class TruthVersion(models.Model):
     @cached_property
     def task(self) -> Task:
         return task_of(self.brief).ranking_by(self.primary)
+
+    @property
+    def takes_embeddings(self) -> bool:
+        if self.images is None:
+            return task_of(self.brief).matches_pairs or bool(self.brief.gallery)
+        return self.images > 0
+
+    @property
+    def issues_only_images(self) -> bool:
+        return self.sealed and self.brief.embeddings_only
+
+    @property
+    def takes_scores(self) -> bool:
+        return not (self.issues_only_images or task_of(self.brief).pairs_all_rows)
+
+    @property
+    def rows_are(self) -> str:
+        """What `trials` counts."""
+        return "images" if task_of(self.brief).pairs_all_rows else "trials"
 
     @property
     def flagged(self) -> bool:
@@ -175,7 +198,7 @@ class TruthVersion(models.Model):
     def has_trials_of(self, other: "TruthVersion") -> bool:
         """True only if both ask the same, in the same order. It opens no file."""
         same_list = self.trials_file == other.trials_file and self.brief == other.brief
-        return same_list or self.digest == other.digest
+        return (same_list and bool(self.trials_file)) or self.digest == other.digest
 
     def load(self) -> Truth:
         return _read_truth(self.truth_file, self.digest)

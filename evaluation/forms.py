@@ -1,12 +1,13 @@
 """The entrants' forms."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 
 from benchmark.forms import EditForm
 from benchmark.models import Protocol
-from evaluation.models import Polarity, Setting, Submission
+from evaluation.models import Comparing, Polarity, Setting, Submission
 from facebench.scoring.registry import task_of
 
 
@@ -39,6 +40,41 @@ class UploadForm(forms.ModelForm[Submission]):
             self.fields["polarity"].widget.choices = [("", unsaid), *Polarity.choices]
         else:
             del self.fields["polarity"]
+
+
+class EmbeddingsForm(forms.ModelForm[Submission]):
+    file = forms.FileField(label="Embeddings", allow_empty_file=True)
+    metric = forms.ChoiceField(label="Compare them by", choices=Comparing.choices, required=False)
+    protocols = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple,
+        help_text="A protocol whose images the file lacks is left out, and spends nothing.",
+        error_messages={"required": "Tick at least one."},
+    )
+    field_order = ["file", "name", "metric", "protocols"]
+
+    class Meta:
+        model = Submission
+        fields = ["name", "metric", "setting", "in_order", "paper_url", "code_url", "private"]
+        labels = {"in_order": "The rows follow images.csv"}
+        help_texts = {
+            "in_order": "For a file with no names. A sealed protocol takes one only if you confirm."
+        }
+
+    def __init__(
+        self, data: Any = None, files: Any = None, *, protocols: Sequence[Protocol], ticked: Sequence[str]
+    ) -> None:
+        super().__init__(data, files, initial={"protocols": ticked})
+        self.instance.check_only = "check" in self.data
+        self.fields["name"].required = not self.instance.check_only
+        self.fields["protocols"].choices = [(each.slug, each.title) for each in protocols]  # type: ignore[attr-defined]
+        if sealed := [protocol for protocol in protocols if protocol.sealed]:
+            _warn_of_private(self, sealed[0])
+        else:
+            del self.fields["in_order"]
+        if any(protocol.training_settings for protocol in protocols):
+            self.fields["setting"].widget.choices = Setting.choices
+        else:
+            del self.fields["setting"]
 
 
 class ChangeForm(EditForm[Submission]):

@@ -33,6 +33,11 @@ class Polarity(models.TextChoices):
     DISTANCE = "distance", "Distances: lower is more alike"
 
 
+class Comparing(models.TextChoices):
+    COSINE = "cosine", "Cosine"
+    EUCLIDEAN = "euclidean", "Euclidean distance"
+
+
 class Setting(models.TextChoices):
     """LFW's six categories of training."""
 
@@ -62,6 +67,10 @@ class Submissions(models.QuerySet["Submission"]):
 
     def spending_quota(self) -> Self:
         return self.filter(check_only=False).exclude(status__in=[Status.REJECTED, Status.FAILED])
+
+    def uploads(self) -> Self:
+        """One for each file."""
+        return self.filter(Q(upload=None) | Q(upload=models.F("id")))
 
     def owned_by(self, user: User) -> Self:
         return self.filter(team__in=_teams_of(user))
@@ -111,6 +120,8 @@ class Submission(models.Model):
         default=False,
         help_text="For a file with no ids. A sealed protocol takes one only if you confirm its order.",
     )
+    # Set where the file holds embeddings.
+    metric = models.CharField(max_length=10, choices=Comparing, blank=True, default="", db_default="")
     paper_url = models.URLField("link to the paper", max_length=300, blank=True, validators=[web_link])
     code_url = models.URLField("link to the code", max_length=300, blank=True, validators=[web_link])
     private = models.BooleanField(default=False, help_text="Keep it off the board. Your team still sees it.")
@@ -121,10 +132,13 @@ class Submission(models.Model):
     withdrawn = models.BooleanField(default=False)
     hidden_reason = models.CharField(max_length=300, blank=True)
 
+    # Embeddings make a submission to each of several protocols. They share a file, and the first one's id.
+    upload = models.UUIDField(null=True, db_index=True)
     file = models.CharField(max_length=200)
     file_name = models.CharField(max_length=255)
     file_digest = models.CharField(max_length=64)
     # The answers in the order of `truth`, so that rescoring and comparing never read the upload again.
+    # For embeddings, the upload's row for each image.
     # Empty on a scored submission whose answers are gone for good.
     values_file = models.CharField(max_length=200, blank=True)
     # Of both files. They count towards the user's cap.
@@ -133,6 +147,8 @@ class Submission(models.Model):
     kept_until = models.DateTimeField(null=True)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    # Rejected only because the embeddings do not cover its protocol, or the quota there was spent.
+    left_out = models.BooleanField(default=False, db_default=False)
     complete = models.BooleanField(default=True)
     # These five come from the file and trials.csv alone where the protocol is sealed.
     problems = models.JSONField(default=list)
@@ -167,6 +183,29 @@ class Submission(models.Model):
     @property
     def waiting(self) -> bool:
         return self.status in (Status.QUEUED, Status.RUNNING)
+
+    @property
+    def progress(self) -> float | None:
+        """The share of its tiles that are done, while it waits for them."""
+        if not (self.metric and self.status == Status.RUNNING):
+            return None
+        job = Job.objects.filter(submission=self, arguments__has_key="tiles").first()
+        return 1 - job.tiles_left / job.arguments["tiles"] if job else None
+
+    @property
+    def upload_url(self) -> str:
+        return reverse("upload-results", args=[self.upload])
+
+    @property
+    def form_url(self) -> str:
+        if self.metric:
+            return reverse("upload-embeddings", args=[self.protocol.dataset.slug])
+        return reverse("upload", args=self.protocol.slugs)
+
+    def siblings(self) -> Submissions:
+        """All submissions of its upload of embeddings, the first one first."""
+        assert self.upload
+        return Submission.objects.filter(upload=self.upload).order_by("protocol")
 
     @property
     def reading(self) -> ReadAs | None:
@@ -314,6 +353,8 @@ class Work(models.IntegerChoices):
     CORRECTION = 20, "rescoring"
     # Of a result that older scoring code gave.
     UPGRADE = 30, "upgrading"
+    # A share of all pairs, for a submission's job that waits for it.
+    TILE = 40, "comparing pairs"
     COMPARISON = 60, "comparing"
     IMPORT = 70, "importing"
     # Of a list that an older leak audit passed.
@@ -355,6 +396,8 @@ class Job(models.Model):
     excused = models.PositiveIntegerField(default=0)
     # Its file passed the cap on reading, so the next attempt rejects it unread.
     overran = models.BooleanField(default=False)
+    # No worker takes it until these are done. See `evaluation.embeddings.tiles`.
+    tiles_left = models.PositiveIntegerField(default=0, db_default=0)
     lease_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -2,14 +2,18 @@ from django.urls import include, path
 
 from benchmark.urls import DATASET, PROTOCOL
 from evaluation.api import catalogue
+from evaluation.api import embeddings as api_embeddings
 from evaluation.api import submissions as api_submissions
-from evaluation.views import account, monitoring, submissions, teams, upload
+from evaluation.views import account, embeddings, monitoring, submissions, teams, upload
 
 SUBMISSION = "submissions/<uuid:id>/"
 
 api = [
     path("datasets/", catalogue.datasets),
     path(DATASET, catalogue.dataset),
+    path(DATASET + "images.csv", catalogue.images, name="images"),
+    path(DATASET + "embeddings/", api_embeddings.embeddings, name="api-embeddings"),
+    path(DATASET + "embeddings/checks/", api_embeddings.check),
     path(PROTOCOL, catalogue.protocol),
     path(PROTOCOL + "trials.csv", catalogue.trials, name="trials"),
     path(PROTOCOL + "sample.csv", catalogue.sample, name="sample"),
@@ -26,6 +30,8 @@ urlpatterns = [
     path(DATASET + "team/", teams.team, name="team"),
     path(DATASET + "join/<slug:invitation>/", teams.join, name="join"),
     path(PROTOCOL + "submit/", upload.upload, name="upload"),
+    path(DATASET + "embeddings/", embeddings.upload, name="upload-embeddings"),
+    path("uploads/<uuid:id>/", embeddings.results, name="upload-results"),
     path("submissions/", submissions.history, name="mine"),
     path(SUBMISSION + "edit/", submissions.edit, name="edit-submission"),
     path(SUBMISSION + "choose/", submissions.choose, name="choose"),

@@ -1,7 +1,9 @@
 """Datasets, users and submissions for tests that run the server in their own process."""
 
 import hashlib
+import io
 
+import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
@@ -94,6 +96,25 @@ class World:
         file = SimpleUploadedFile("scores.csv", scores(protocol, skill, seed) if content is None else content)
         draft = Submission(protocol=fresh(protocol), name=name, **fields)
         return submit(draft, file, self.user(team, protocol))
+
+    def embed(self, team, protocol, content, *, ending="embeddings/", headers=None, **fields):
+        """Posts embeddings to the protocol's dataset: a file's bytes, a data frame or a matrix."""
+        if not isinstance(content, bytes):
+            packed = io.BytesIO()
+            content.write_csv(packed) if hasattr(content, "write_csv") else np.save(packed, content)
+            content = packed.getvalue()
+        data = {"name": "Method", "file": SimpleUploadedFile("embeddings", content)} | fields
+        address = f"/api/v1/datasets/{protocol.dataset.slug}/{ending}"
+        return self.script(self.user(team, protocol)).post(address, data, headers=headers)
+
+    def embedded(self, *arguments, **fields):
+        """The upload's submissions by protocol, once they have ended."""
+        response = self.embed(*arguments, **fields)
+        assert response.status_code == 202, response.text
+        drain()
+        return {
+            each["protocol"]: Submission.objects.get(id=each["id"]) for each in response.json()["submissions"]
+        }
 
     def score(self, *arguments, **fields):
         submission = self.queue(*arguments, **fields)

@@ -51,7 +51,8 @@ def _require_storage(*, repairing: bool) -> None:
         lost = [each for each in protocols if not default_storage.exists(each.truth.truth_file)]
         # Where not even a list of trials is left, this is more likely the wrong storage than a damaged one.
         if lost and len(lost) == len(protocols):
-            signs = [each.truth.trials_file for each in lost] + ["format"] * repairing
+            signs = [each.truth.trials_file or each.truth.images_file for each in lost]
+            signs += ["format"] * repairing
             if not any(map(default_storage.exists, signs)):
                 raise click.ClickException(
                     "The database's files are not in this storage. Give every process the same "

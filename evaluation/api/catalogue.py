@@ -1,7 +1,14 @@
 """Datasets, protocols and the lists that participants download."""
 
+import io
+from http import HTTPStatus
+from typing import IO
+
+import numpy as np
+import polars as pl
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
+from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.decorators import api_view
@@ -14,6 +21,7 @@ from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
 from benchmark.views import find_dataset, find_protocol
 from evaluation.api.serializers import DatasetSerializer, ProtocolSerializer
+from evaluation.embeddings.images import images_csv, opened_protocols
 
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
 
@@ -40,8 +48,20 @@ def protocol(request: Request, /, **slugs: str) -> Response:
 
 
 def _csv(stored: str, name: str) -> FileResponse:
+    if not stored:
+        raise Http404
+    return _attached(default_storage.open(stored), name)
+
+
+def _table(table: pl.DataFrame, name: str) -> FileResponse:
+    table.write_csv(file := io.BytesIO())
+    file.seek(0)
+    return _attached(file, name)
+
+
+def _attached(file: IO[bytes], name: str) -> FileResponse:
     return FileResponse(
-        default_storage.open(stored),
+        file,
         as_attachment=True,
         filename=name,
         content_type="text/csv; charset=utf-8",
@@ -51,15 +71,34 @@ def _csv(stored: str, name: str) -> FileResponse:
 @extend_schema(responses={**CSV, **errors()})
 @api_view()
 def trials(request: Request, /, **slugs: str) -> FileResponse:
-    """The trials to predict. It never holds a label."""
+    """The trials to predict. It never holds a label. A sealed protocol for embeddings issues none."""
     return _csv(find_protocol(request.user, **slugs).truth.trials_file, "trials.csv")
 
 
 @extend_schema(responses={**CSV, **errors()})
 @api_view()
 def sample(request: Request, /, **slugs: str) -> FileResponse:
-    """A valid prediction file of random answers."""
-    return _csv(find_protocol(request.user, **slugs).truth.sample_file, "sample.csv")
+    """A valid file of random answers. They are embeddings where the protocol takes nothing else."""
+    found = find_protocol(request.user, **slugs)
+    if found.truth.takes_scores:
+        return _csv(found.truth.sample_file, "sample.csv")
+    names = _images(found.dataset)
+    vectors = np.random.default_rng(0).normal(size=(len(names), 4)).round(4)
+    columns = [f"embedding_{number}" for number in range(vectors.shape[1])]
+    return _table(pl.DataFrame(vectors, columns, orient="row").insert_column(0, names), "sample.csv")
+
+
+def _images(dataset: Dataset) -> pl.Series:
+    if not (protocols := opened_protocols(dataset, timezone.now())):
+        raise Refused("No protocol of this dataset takes embeddings now.", status=HTTPStatus.NOT_FOUND)
+    return images_csv([protocol.truth for protocol in protocols])
+
+
+@extend_schema(responses={**CSV, **errors()})
+@api_view()
+def images(request: Request, dataset: str) -> FileResponse:
+    """The images to embed, for every protocol that has opened."""
+    return _table(_images(find_dataset(request.user, dataset)).to_frame(), "images.csv")
 
 
 @extend_schema(responses={**CSV, **errors(e403="A sealed protocol's materials are for its entrants.")})

@@ -87,6 +87,10 @@ class SummarySerializer(Plain):
     check_only = serializers.BooleanField()
     private = serializers.BooleanField()
     withdrawn = serializers.BooleanField()
+    metric = serializers.CharField(allow_blank=True, help_text="Set where the file holds embeddings.")
+    left_out = serializers.BooleanField(
+        help_text="Rejected only because the embeddings do not cover this protocol, or its quota is spent."
+    )
 
 
 class SubmissionSerializer(SummarySerializer):
@@ -94,6 +98,7 @@ class SubmissionSerializer(SummarySerializer):
     problems = ProblemSerializer(many=True)
     question = QuestionSerializer(allow_null=True, help_text="Set where one field would settle a rejection.")
     read_as = ReadAsSerializer(allow_null=True, help_text="How the file was read. For its own team alone.")
+    progress = serializers.FloatField(allow_null=True, help_text="From 0 to 1, while tiles are being scored.")
     not_checked = serializers.CharField(allow_null=True, help_text="What a passed check leaves open.")
     notes = serializers.ListField(child=serializers.CharField())
     result = ResultSerializer(allow_null=True, help_text="Null until it is scored, and for a check.")
@@ -139,6 +144,8 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
     task = serializers.CharField(source="truth.brief.task")
     trials = serializers.IntegerField(source="truth.trials")
     sealed = serializers.BooleanField()
+    takes_scores = serializers.BooleanField(source="truth.takes_scores")
+    takes_embeddings = serializers.BooleanField(source="truth.takes_embeddings")
     primary = serializers.CharField(source="truth.primary")
     expected_file = serializers.CharField(source="truth.expected_file")
     phase = serializers.CharField(source="phase.slug")
@@ -166,7 +173,7 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
                 "quota",
             ),
             *("opens_at", "closes_at", "revealed_at", "training_settings", "expected_file", "upload_bytes"),
-            *("materials", "phase"),
+            *("materials", "phase", "takes_scores", "takes_embeddings"),
         )
 
     @extend_schema_field(MetricSerializer(many=True))

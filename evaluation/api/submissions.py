@@ -64,6 +64,7 @@ def describe(request: Request, submission: Submission) -> dict[str, Any]:
         "question": submission.question if own else None,
         "read_as": submission.read_as if own else None,
         "notes": submission.notes if own else [],
+        "progress": submission.progress,
         "not_checked": left_unchecked(submission),
         "result": result and result.to_json(),
         "split": disclosure.split,
@@ -74,6 +75,15 @@ def describe(request: Request, submission: Submission) -> dict[str, Any]:
     }
 
 
+def draft_of(request: Request, **fields: Any) -> Submission:
+    key = request.headers.get("Idempotency-Key", "")
+    return Submission(
+        created_at=sent_at(request._request),
+        idempotency_key=key and hashlib.sha256(key.encode()).hexdigest(),
+        **fields,
+    )
+
+
 def _take(request: Request, slugs: dict[str, str], form: type[CheckSerializer], **fixed: Any) -> Response:
     protocol = find_protocol(request.user, **slugs)
     require_body_size(request._request, upload_limit(protocol))
@@ -82,14 +92,7 @@ def _take(request: Request, slugs: dict[str, str], form: type[CheckSerializer], 
     given = form(data=request.data)
     given.is_valid(raise_exception=True)
     file = given.validated_data.pop("file")
-    key = request.headers.get("Idempotency-Key", "")
-    draft = Submission(
-        protocol=protocol,
-        created_at=sent_at(request._request),
-        idempotency_key=key and hashlib.sha256(key.encode()).hexdigest(),
-        **given.validated_data,
-        **fixed,
-    )
+    draft = draft_of(request, protocol=protocol, **given.validated_data, **fixed)
     return Response(describe(request, submit(draft, file, cast(User, request.user))), HTTPStatus.ACCEPTED)
 
 

@@ -26,6 +26,9 @@ from facebench.cli.arguments import (
     "--keep-ids", is_flag=True, default=None, help="Seal without renaming images already handed out."
 )
 @click.option(
+    "--embeddings-only", is_flag=True, default=None, help="Seal, and issue images but no pairs or gallery."
+)
+@click.option(
     "--draft", is_flag=True, help="Show a new dataset to its organisers alone, until they publish it."
 )
 @click.option("--publish", is_flag=True, help="Publish a draft, or a list that the leak audit flags.")
@@ -97,8 +100,8 @@ def command(
             "; the board switches once a worker has rescored its submissions" if protocol.next_truth else ""
         )
         click.echo(
-            f"{protocol}: {outcomes[protocol.slug]} ({truth.brief.task}, {truth.trials:,} trials, {rules}, "
-            f"ranked by {truth.primary}){waits}"
+            f"{protocol}: {outcomes[protocol.slug]} ({truth.brief.task}, {truth.trials:,} {truth.rows_are}, "
+            f"{rules}, ranked by {truth.primary}){waits}"
         )
         if truth.audit:
             click.echo(f"  Leak audit: {truth.audit_summary}")

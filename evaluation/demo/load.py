@@ -15,10 +15,10 @@ from benchmark.accounts.tokens import issue_token
 from benchmark.models import Dataset, Protocol, ReportedResult
 from evaluation.jobs.evaluate import work
 from evaluation.models import Setting, Submission
-from evaluation.submissions.submitting import submit
+from evaluation.submissions.submitting import submit, submit_embeddings
 from evaluation.truths.importing import Choices, import_dataset
-from facebench.synthetic.datasets import DemoDataset, write_demo
-from facebench.synthetic.predictions import predictions
+from facebench.synthetic.datasets import DemoDataset, write_demo, write_image_list
+from facebench.synthetic.predictions import embeddings, predictions
 
 # Each has a team of its own, and they come in this order, some days apart.
 METHODS = [
@@ -38,6 +38,7 @@ def load_demo(samples: Path) -> str:
     teams = [User.objects.create(username=f"synthetic-lab-{number}") for number in range(1, len(METHODS) + 1)]
     with tempfile.TemporaryDirectory() as folder:
         datasets = [_import(demo, user) for demo in write_demo(Path(folder))]
+        contest = _import(write_image_list(Path(folder)), user)
     samples.mkdir()
     for dataset in datasets:
         for entrant in (user, *teams):
@@ -46,6 +47,7 @@ def load_demo(samples: Path) -> str:
             _enter_methods(protocol, teams)
             sample = predictions(protocol.truth.load(), skill=SAMPLE_SKILL, seed=len(METHODS))
             sample.write_csv(samples / f"{dataset.slug}-{protocol.slug}.csv")
+    _enter_embeddings(contest, user, teams, samples)
     while work("small"):
         pass
     return (
@@ -77,3 +79,15 @@ def _enter_methods(protocol: Protocol, teams: list[User]) -> None:
         sent = timezone.now() - timedelta(days=DAYS_APART * (len(METHODS) - place))
         draft = Submission(protocol=protocol, name=name, setting=setting, created_at=sent)
         submit(draft, SimpleUploadedFile("scores.csv", file), user)
+
+
+def _enter_embeddings(dataset: Dataset, own: User, teams: list[User], samples: Path) -> None:
+    truth = dataset.protocols.get(slug="all-pairs").truth.load()
+    for entrant in (own, *teams):
+        enter(dataset, entrant, approved=True)
+    for place, (user, (name, skill, _)) in enumerate(zip(teams, METHODS, strict=True)):
+        file = embeddings(truth, skill=skill, seed=place).write_csv().encode()
+        sent = timezone.now() - timedelta(days=DAYS_APART * (len(METHODS) - place))
+        draft = Submission(name=name, created_at=sent)
+        submit_embeddings(draft, dataset, (), SimpleUploadedFile("embeddings.csv", file), user)
+    embeddings(truth, skill=SAMPLE_SKILL, seed=len(METHODS)).write_csv(samples / f"{dataset.slug}.csv")

@@ -5,11 +5,11 @@ import time
 from dataclasses import asdict
 from functools import partial
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from benchmark.errors.outages import DATABASE_DOWN, StorageMissing, is_denied, is_outage
 from benchmark.models import Protocol
+from evaluation.embeddings.tiles import forget_vectors, handed_to_tiles
 from evaluation.jobs.faults import storage_fault
 from evaluation.jobs.kinds import run
 from evaluation.jobs.queue import (
@@ -29,9 +29,11 @@ from evaluation.models import Job, Status, StoredResult, Submission, Work
 from evaluation.results.entries import record
 from evaluation.results.scoring import lacking, rescored, save_results, scored
 from evaluation.results.standings import settle
-from evaluation.submissions.storage import drop_files, keep_briefly
+from evaluation.submissions.answers import lost_file
+from evaluation.submissions.storage import settle_file, settle_shared_file
 from evaluation.submissions.uploads import read_upload
 from evaluation.truths.switching import switch_if_ready
+from facebench.embeddings.vectors import Uncovered
 from facebench.tables.problems import Problem, Rejected, Unclear
 
 logger = logging.getLogger(__name__)
@@ -44,6 +46,7 @@ GIVEN_UP = (
 OUTCOME = [
     "status",
     "problems",
+    "left_out",
     "question",
     "read_as",
     "notes",
@@ -64,6 +67,7 @@ def work(queue: str) -> bool:
         reconnect(error)
         return False
     if not job:
+        forget_vectors()
         return False
     try:
         run(job)
@@ -107,12 +111,15 @@ def _score(job: Job, submission: Submission) -> None:
                 if not submission.values_file:
                     read_upload(submission)
                 if not submission.check_only:
+                    if handed_to_tiles(job, submission, [submission.protocol.truth]):
+                        return
                     results = scored(submission, submission.protocol.truth)
                     submission.complete = all(result.details["complete"] for result in results)
             submission.status = Status.SCORED
     except Rejected as rejected:
         submission.status, submission.problems = Status.REJECTED, list(map(asdict, rejected.problems))
         submission.question = asdict(rejected.question) if isinstance(rejected, Unclear) else None
+        submission.left_out = isinstance(rejected, Uncovered)
     submission.seconds = time.monotonic() - started
     _finish(job, submission, results)
 
@@ -120,13 +127,15 @@ def _score(job: Job, submission: Submission) -> None:
 def _rescore(job: Job, submission: Submission) -> None:
     """From the stored answers. Whatever happens here, the submission stays scored."""
     if is_spent(job):
-        lost = not default_storage.exists(submission.values_file)
-        held(job).update(failure=LOST.format(submission.values_file) if lost else GIVEN_UP)
+        lost = lost_file(submission)
+        held(job).update(failure=LOST.format(lost) if lost else GIVEN_UP)
         logger.error("Submission %s could not be rescored. It keeps its results.", submission.id)
         return
     started = time.monotonic()
     with watched(job):
         versions = lacking(submission).get(Work(job.kind), [])
+        if handed_to_tiles(job, submission, versions):
+            return
         results = [result for version in versions for result in rescored(submission, version)]
     submission.seconds = time.monotonic() - started
     _finish(job, submission, results)
@@ -147,11 +156,10 @@ def _finish(job: Job, submission: Submission, results: list[StoredResult]) -> No
         submission.save(update_fields=OUTCOME[1:] if further == Work.UPLOAD else OUTCOME)
     else:
         submission.save(update_fields=["seconds"])
-    # A question is answered without a second upload, so its file stays.
-    if submission.check_only and not submission.question:
-        drop_files(Submission.objects.filter(id=submission.id))
-    elif submission.status == Status.REJECTED:
-        keep_briefly(submission)
+    if submission.upload:
+        transaction.on_commit(partial(settle_shared_file, submission), robust=True)
+    else:
+        settle_file([submission])
     if results and job.kind != Work.CORRECTION:
         submission.refresh_from_db(fields=["name", "status", "private", "withdrawn", "final"])
         if job.kind == Work.UPLOAD:

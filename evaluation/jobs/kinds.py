@@ -15,6 +15,7 @@ HANDLERS = {
     Work.CORRECTION: "evaluation.jobs.evaluate.evaluate",
     Work.UPGRADE: "evaluation.jobs.evaluate.evaluate",
     Work.COMPARISON: "evaluation.results.comparisons.run",
+    Work.TILE: "evaluation.embeddings.tiles.run_tile",
     Work.IMPORT: "evaluation.organiser.imports.run",
     Work.AUDIT: "evaluation.truths.audits.redo_audit",
 }

@@ -15,8 +15,8 @@ from django.db.models import Min, Q
 from django.utils import timezone
 
 from benchmark.models import Dataset, Datasets, Protocol, TruthVersion
-from evaluation.models import Import, ImportStatus, Job, Submission
-from evaluation.submissions.answers import answers_name
+from evaluation.models import Import, ImportStatus, Job, StoredResult, Submission
+from evaluation.submissions.answers import answers_name, made_name, tile_name
 from evaluation.submissions.storage import drop_expired_files
 
 logger = logging.getLogger(__name__)
@@ -40,11 +40,20 @@ def files_of(datasets: Datasets) -> set[str]:
     protocols = Protocol.objects.filter(dataset__in=datasets)
     versions = TruthVersion.objects.filter(protocol__in=protocols)
     # Read before the submissions: a running job has stored answers that its row names only at the end.
-    running = Job.objects.filter(submission__protocol__in=protocols).values_list("submission", flat=True)
-    names = set(map(answers_name, running))
+    names = set()
+    running = Job.objects.filter(submission__protocol__in=protocols)
+    for job, submission, arguments in running.values_list("id", "submission", "arguments"):
+        names.add(answers_name(submission))
+        names.update(tile_name(submission, job, number) for number in range(arguments.get("tiles", 0)))
+    made = (
+        StoredResult.objects.filter(truth__in=versions)
+        .exclude(submission__metric="")
+        .exclude(submission__file="")
+    )
+    names.update(made_name(*row) for row in made.values_list("submission", "truth__truth_file", "split"))
     for rows in (
         datasets.values_list("kit_file"),
-        versions.values_list("truth_file", "trials_file", "sample_file", "kit_file"),
+        versions.values_list("truth_file", "trials_file", "sample_file", "images_file", "kit_file"),
         Submission.objects.filter(protocol__in=protocols).values_list("file", "values_file"),
     ):
         names.update(name for row in rows for name in row)

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterable
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -23,6 +24,8 @@ LEASE = timedelta(seconds=15)
 RETRY_AFTER = timedelta(seconds=2)
 # Protocols that take more answers than this have their own workers, and so hold up no small one.
 LARGE = 500_000
+# So have embeddings of more images than this.
+MANY_IMAGES = 20_000
 ATTEMPTS = 3
 # Rescoring gives way to all work that a person waits for.
 PRIORITIES = {Work.CORRECTION: 1, Work.UPGRADE: 2, Work.AUDIT: 2}
@@ -35,10 +38,19 @@ def queue_for(version: TruthVersion) -> str:
 def enqueue(protocol: Protocol, submissions: Iterable[UUID], kind: Work = Work.UPLOAD) -> None:
     """A submission has one job at a time. When that ends, it queues whatever the submission still lacks."""
     queue, keys = queue_for(protocol.truth), list(submissions)
+    queues = {}
+    if (protocol.truth.images or 0) > MANY_IMAGES:
+        embedded = Submission.objects.filter(id__in=keys).exclude(metric="")
+        queues = dict.fromkeys(embedded.values_list("id", flat=True), "large")
     # Rescoring is nobody's, and takes no turns.
     teams = [] if kind in PRIORITIES else Submission.objects.filter(id__in=keys).values_list("id", "team")
     owners = {key: f"team {team}" for key, team in teams}
-    _insert([Job(submission_id=key, queue=queue, kind=kind, owner=owners.get(key, "")) for key in keys])
+    _insert(
+        [
+            Job(submission_id=key, queue=queues.get(key, queue), kind=kind, owner=owners.get(key, ""))
+            for key in keys
+        ]
+    )
 
 
 def add_job(kind: Work, key: str, arguments: dict[str, Any], *, queue: str, owner: str) -> None:
@@ -51,13 +63,16 @@ def _insert(jobs: list[Job]) -> None:
         job.priority = PRIORITIES.get(Work(job.kind), 0)
     if jobs:
         Job.objects.bulk_create(jobs, ignore_conflicts=True)
-        transaction.on_commit(lambda: wake_workers(jobs[0].queue))
+    for queue in {job.queue for job in jobs}:
+        transaction.on_commit(partial(wake_workers, queue))
 
 
 def waiting(queue: str) -> QuerySet[Job]:
     """Jobs that nobody holds, in the order in which they will run."""
     free = Q(lease_until=None) | Q(lease_until__lt=Now())
-    return Job.objects.live().filter(free, queue=queue).order_by("priority", "waits_since", "id")
+    return (
+        Job.objects.live().filter(free, queue=queue, tiles_left=0).order_by("priority", "waits_since", "id")
+    )
 
 
 def ahead_of(key: str) -> int:

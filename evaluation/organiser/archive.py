@@ -77,6 +77,8 @@ def submissions(dataset: Dataset) -> Rows:
             "paper_url",
             "code_url",
             "file_digest",
+            "metric",
+            "upload",
         ),
     )
     yield [name.split("__")[0] for name in fields]
@@ -108,8 +110,10 @@ def write_archive(dataset: Dataset, organiser: User, file: IO[bytes]) -> None:
         archive.writestr("audit-log.csv", csv_text([("time", "actor", "action"), *log]))
         for protocol in dataset.protocols.select_related("truth"):
             copy(protocol.truth.truth_file, f"{protocol.slug}/truth.parquet")
-            copy(protocol.truth.trials_file, f"{protocol.slug}/trials.csv")
-            for upload in protocol.submissions.filter(check_only=False).exclude(file="").iterator():
+            lists = {"trials.csv": protocol.truth.trials_file, "images.csv": protocol.truth.images_file}
+            for name in filter(lists.get, lists):
+                copy(lists[name], f"{protocol.slug}/{name}")
+            for upload in protocol.submissions.uploads().filter(check_only=False).exclude(file="").iterator():
                 copy(
                     upload.file,
                     f"{protocol.slug}/uploads/" + get_valid_filename(f"{upload.id}-{upload.file_name[-80:]}"),

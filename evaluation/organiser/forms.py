@@ -116,6 +116,9 @@ class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
         required=False,
     )
     keep_ids = forms.BooleanField(required=False, help_text="For images that are already handed out.")
+    embeddings_only = forms.BooleanField(
+        required=False, help_text="Seals pairs or searches, and issues nothing but the images' names."
+    )
     field_order = [
         "title",
         "slug",
@@ -126,6 +129,7 @@ class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
         "high",
         "labels",
         "keep_ids",
+        "embeddings_only",
         "primary",
         "headings",
         "folds",
@@ -150,6 +154,7 @@ class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
             scale=None if given["low"] is None else (given["low"], given["high"]),
             sealed={"sealed": True, "open": False}.get(given["labels"]),
             keep_ids=given["keep_ids"],
+            embeddings_only=given["embeddings_only"],
         )
 
 

@@ -6,6 +6,7 @@ import math
 import numpy as np
 
 from benchmark.models import TruthVersion
+from evaluation.embeddings.answering import make_answers
 from evaluation.models import Gap, Split, Status, StoredResult, Submission, Work
 from evaluation.results.disclosure import sort_key
 from evaluation.results.storing import store
@@ -37,6 +38,8 @@ def lacking(submission: Submission) -> dict[Work, list[TruthVersion]]:
 def scored(submission: Submission, version: TruthVersion) -> list[StoredResult]:
     """One unsaved result for each split. Raises Rejected where the answers do not cover the trials."""
     task, results = version.task, []
+    if submission.metric:
+        make_answers(submission, version)
     for split in splits_of(version):
         result, sampling_error_of = task.assess(*answers(submission, version, split))
         stored = _stored(submission, version, split, result)

@@ -10,7 +10,7 @@ from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol
 from evaluation.models import ContestEntry, Job, StoredResult, Work
 from evaluation.results.standings import settle
-from evaluation.submissions.answers import answers_name
+from evaluation.submissions.answers import answers_name, made_files
 from evaluation.submissions.rules import is_closed
 from evaluation.truths.switching import switch_if_ready
 
@@ -51,9 +51,9 @@ def _erase_submissions(user: User, protocol: Protocol, team: Team) -> None:
         raise Refused("One of your files is being scored. Try again when it is done.")
     jobs.delete()
     names = set(own.values_list("name", flat=True))
-    for key, file in own.values_list("id", "file"):
+    for key, file, metric in own.values_list("id", "file", "metric"):
         # By the id, since a job that failed may have stored answers that its row never named.
-        for stored in filter(None, [file, answers_name(key)]):
+        for stored in filter(None, [file, answers_name(key), *(made_files(key) if metric else [])]):
             transaction.on_commit(partial(default_storage.delete, stored), robust=True)
     if not protocol.revealed_at and not is_closed(protocol, team):
         ContestEntry.objects.filter(submission__in=own).delete()

@@ -95,7 +95,7 @@ def require_rate(user: User, now: datetime) -> None:
     """Counted in the submissions' own rows, so the limit holds across processes. Checks count too."""
     count, unit = settings.UPLOAD_RATE.split("/")
     period = PERIODS[unit[0]]
-    recent = user.submissions.filter(created_at__gt=now - period).order_by("-created_at")
+    recent = user.submissions.uploads().filter(created_at__gt=now - period).order_by("-created_at")
     for oldest in recent.values_list("created_at", flat=True)[int(count) - 1 : int(count)]:
         message = f"You have reached the limit of {settings.UPLOAD_RATE} uploads."
         raise _too_many(

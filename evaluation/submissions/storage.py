@@ -7,13 +7,14 @@ from http import HTTPStatus
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.utils import timezone
 
 from benchmark.accounts.models import User
 from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol, TruthVersion
-from evaluation.models import Submission, Submissions
+from evaluation.models import Status, Submission, Submissions
+from facebench.embeddings.limits import BYTES_PER_IMAGE
 from facebench.predictions.limits import limits_for
 from facebench.tables.limits import MB, megabytes
 
@@ -26,12 +27,19 @@ REJECTED_TIME = timedelta(days=1)
 ANSWER_TIME = timedelta(hours=1)
 
 
+def _largest_upload(version: TruthVersion) -> int:
+    scores = limits_for(version.trials, version.brief).upload_bytes if version.takes_scores else 0
+    return max(scores, BYTES_PER_IMAGE * (version.images or 0))
+
+
 def storage_cap(user: User) -> int:
     if settings.USER_MEGABYTES:
         return settings.USER_MEGABYTES * MB
     entered = Protocol.objects.filter(dataset__in=user.entries.values("dataset"))
-    versions = TruthVersion.objects.filter(id__in=entered.values("truth")).only("trials", "brief_fields")
-    largest = max((limits_for(each.trials, each.brief).upload_bytes for each in versions), default=0)
+    versions = TruthVersion.objects.filter(id__in=entered.values("truth")).only(
+        "trials", "images", "sealed", "brief_fields"
+    )
+    largest = max(map(_largest_upload, versions), default=0)
     return max(LEAST_CAP, LARGEST_UPLOADS * largest)
 
 
@@ -46,6 +54,24 @@ def require_room(user: User, size: int) -> None:
             f"{megabytes(cap)}. Send it compressed, or ask the server's operator to raise the limit.",
             status=HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
         )
+
+
+def settle_file(submissions: list[Submission]) -> None:
+    """Once an upload's submissions have all ended, its file stays only as long as one of them needs it."""
+    first, statuses = submissions[0], {each.status for each in submissions}
+    if any(each.waiting for each in submissions):
+        return
+    # A question is answered without a second upload, so its file stays.
+    if first.check_only and not any(each.question for each in submissions):
+        drop_files(Submission.objects.filter(id=first.id))
+    elif Status.REJECTED in statuses and (first.check_only or Status.SCORED not in statuses):
+        keep_briefly(first)
+
+
+@transaction.atomic
+def settle_shared_file(submission: Submission) -> None:
+    """After the commit, as two workers may end the last two of an upload's submissions at once."""
+    settle_file(list(submission.siblings()))
 
 
 def keep_briefly(rejected: Submission) -> None:
@@ -66,6 +92,8 @@ def drop_expired_files() -> None:
 def drop_files(submissions: Submissions) -> None:
     """For those with no result. Their rows stay, and say what was wrong."""
     for key, *names in submissions.values_list("id", "file", "values_file"):
-        Submission.objects.filter(id=key).update(file="", values_file="", stored_bytes=0, kept_until=None)
+        Submission.objects.filter(Q(id=key) | Q(upload=key)).update(
+            file="", values_file="", stored_bytes=0, kept_until=None
+        )
         for name in filter(None, names):
             transaction.on_commit(partial(default_storage.delete, name), robust=True)

@@ -1,77 +1,141 @@
 """Takes an upload. The form and the API both come through here."""
 
 import hashlib
+from collections.abc import Collection, Sequence
+from copy import copy
+from dataclasses import asdict
 from http import HTTPStatus
+from operator import attrgetter
+from uuid import uuid4
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from benchmark.accounts.models import Team, User
-from benchmark.accounts.teams import require_entry
+from benchmark.accounts.teams import entrant_of, require_entry
 from benchmark.errors.outages import is_disk_full
 from benchmark.errors.refusals import Refused, require_size
-from benchmark.models import Protocol
+from benchmark.models import Dataset, Protocol
+from evaluation.embeddings.images import embeddings_limit, opened_protocols
 from evaluation.jobs.queue import enqueue
-from evaluation.models import Setting, Submission
+from evaluation.models import Comparing, Setting, Status, Submission
 from evaluation.submissions.rules import require_rate, reserve_slot, why_shut
 from evaluation.submissions.storage import require_room
+from facebench.datasets.truth import Brief
 from facebench.predictions.limits import limits_for
+from facebench.tables.problems import Problem, listed, quoted
 
 # What a submitter says about how the file is to be read.
-READING = ("polarity", "column", "in_order")
+READING = ("polarity", "column", "in_order", "metric")
 
 
 def upload_limit(protocol: Protocol) -> int:
-    return limits_for(protocol.truth.trials, protocol.truth.brief).upload_bytes
+    truth = protocol.truth
+    # The limit must not tell the size of a gallery that is not issued.
+    return limits_for(
+        truth.trials, truth.brief if truth.takes_scores else Brief(truth.brief.task)
+    ).upload_bytes
 
 
 def submit(submission: Submission, file: "UploadedFile[bytes]", user: User) -> Submission:
     """Saves the unsaved `submission` and queues it. On return both file and row are durable."""
     require_size(file.size or 0, upload_limit(submission.protocol))
+    return _take(submission, [submission.protocol], file, user)[0]
+
+
+def submit_embeddings(
+    draft: Submission, dataset: Dataset, slugs: Collection[str], file: "UploadedFile[bytes]", user: User
+) -> list[Submission]:
+    """One file, and a submission like `draft` for each protocol. No `slugs` means all that are open."""
+    opened = opened_protocols(dataset, draft.created_at)
+    if not opened:
+        raise Refused("No protocol of this dataset takes embeddings now.")
+    if unknown := set(slugs) - {protocol.slug for protocol in opened}:
+        choices = listed([protocol.slug for protocol in opened])
+        message = (
+            f"{quoted(min(unknown))} is not a protocol that takes embeddings now. Choose from {choices}."
+        )
+        raise Refused(message, status=HTTPStatus.BAD_REQUEST)
+    require_size(file.size or 0, embeddings_limit(opened))
+    entrant = entrant_of(dataset, user)
+    team = entrant.team if entrant else None
+    running = [each for each in opened if not why_shut(each, team, draft.created_at)]
+    # Where all have closed, the refusal says so.
+    chosen = [each for each in opened if each.slug in slugs] or running or opened
+    draft.protocol, draft.upload, draft.metric = chosen[0], draft.id, draft.metric or Comparing.COSINE
+    return _take(draft, chosen, file, user)
+
+
+def _take(
+    draft: Submission, protocols: Sequence[Protocol], file: "UploadedFile[bytes]", user: User
+) -> list[Submission]:
     digest = hashlib.sha256()
     for chunk in file.chunks(1 << 20):
         digest.update(chunk)
-    submission.user, submission.stored_bytes = user, file.size or 0
-    submission.file_digest = digest.hexdigest()
-    submission.file_name = file.name or "upload"
+    draft.user, draft.stored_bytes = user, file.size or 0
+    draft.file_digest = digest.hexdigest()
+    draft.file_name = file.name or "upload"
     # Storing can be slow, so it comes before the locks.
-    submission.file = default_storage.save(f"uploads/{submission.id}", file)
+    draft.file = default_storage.save(f"uploads/{draft.id}", file)
     try:
-        saved = _accept(submission, user)
+        saved = _accept(draft, protocols, user)
     except Exception as error:
         # After any other error the commit may have gone through, and the row would need its file.
         if isinstance(error, Refused) or is_disk_full(error):
-            default_storage.delete(submission.file)
+            default_storage.delete(draft.file)
         raise
-    if saved is not submission:
-        default_storage.delete(submission.file)
+    if saved[0] is not draft:
+        default_storage.delete(draft.file)
     return saved
 
 
 @transaction.atomic
-def _accept(submission: Submission, user: User) -> Submission:
+def _accept(draft: Submission, protocols: Sequence[Protocol], user: User) -> list[Submission]:
     user.lock()
-    if earlier := _sent_before(submission, user):
-        return earlier
-    entrant = require_entry(submission.protocol.dataset, user)
-    team = Team.objects.select_for_update(no_key=True).get(id=entrant.team_id)
-    protocol = Protocol.objects.lock(submission.protocol_id)
-    now = submission.created_at
-    if not submission.check_only:
-        if reason := why_shut(protocol, team, now):
-            raise Refused(reason)
-        if protocol.sealed:
-            submission.extra_slot = reserve_slot(protocol, team, now)
-    require_rate(user, now)
-    require_room(user, submission.stored_bytes)
-    submission.team, submission.truth = team, protocol.truth
+    if earlier := _sent_before(draft, user):
+        return list(earlier.siblings()) if earlier.upload else [earlier]
+    entrant = require_entry(draft.protocol.dataset, user)
+    draft.team = Team.objects.select_for_update(no_key=True).get(id=entrant.team_id)
+    submissions = [draft, *(_like(draft, protocol) for protocol in protocols[1:])]
+    refusals = [_admit(submission) for submission in submissions]
+    if refusals[0] and all(refusals):
+        raise refusals[0]
+    require_rate(user, draft.created_at)
+    require_room(user, draft.stored_bytes)
+    for submission in submissions:
+        submission.save(force_insert=True)
+        if submission.waiting:
+            enqueue(submission.protocol, [submission.id])
+    return submissions
+
+
+def _like(draft: Submission, protocol: Protocol) -> Submission:
+    other = copy(draft)
+    other.id, other.protocol, other.idempotency_key = uuid4(), protocol, ""
+    # The file counts once, on the first.
+    other.stored_bytes = 0
+    return other
+
+
+def _admit(submission: Submission) -> Refused | None:
+    """Holds it to its protocol's rules. A spent quota leaves it out, and lets an upload's others go on."""
+    protocol, now = Protocol.objects.lock(submission.protocol_id), submission.created_at
+    submission.truth = protocol.truth
     submission.setting = (
         (submission.setting or Setting.UNRESTRICTED_LABELLED) if protocol.training_settings else ""
     )
-    submission.save(force_insert=True)
-    enqueue(protocol, [submission.id])
-    return submission
+    if submission.check_only:
+        return None
+    if reason := why_shut(protocol, submission.team, now):
+        raise Refused(reason)
+    try:
+        submission.extra_slot = protocol.sealed and reserve_slot(protocol, submission.team, now)
+    except Refused as spent:
+        submission.status, submission.left_out = Status.REJECTED, True
+        submission.problems = [asdict(Problem(str(spent)))]
+        return spent
+    return None
 
 
 def _sent_before(submission: Submission, user: User) -> Submission | None:
@@ -82,8 +146,10 @@ def _sent_before(submission: Submission, user: User) -> Submission | None:
         .filter(idempotency_key=submission.idempotency_key)
         .first()
     )
-    same = ("protocol_id", "file_digest", "check_only", *READING)
-    if earlier and any(getattr(earlier, name) != getattr(submission, name) for name in same):
+    # Which protocols are open to embeddings may change between two tries.
+    place = "protocol.dataset_id" if submission.metric else "protocol_id"
+    same = attrgetter(place, "file_digest", "check_only", *READING)
+    if earlier and same(earlier) != same(submission):
         message = "This Idempotency-Key was used for another upload. Use a new key for each."
         raise Refused(message, status=HTTPStatus.CONFLICT)
     return earlier

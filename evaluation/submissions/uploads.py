@@ -7,10 +7,12 @@ import numpy as np
 
 from benchmark.models import Protocol, TruthVersion
 from benchmark.storage.files import local_path
+from evaluation.embeddings import reading
 from evaluation.jobs.reading import capped_reading
 from evaluation.models import Status, Submission
 from evaluation.submissions.answers import store_answers
 from facebench.datasets.truth import Trials
+from facebench.embeddings.mistaken import refuse_embeddings
 from facebench.predictions.format import Options, Predictions
 from facebench.predictions.limits import limits_for
 from facebench.scoring.correction import earlier_rows
@@ -22,6 +24,9 @@ CORRECTED = "The file answers an earlier list. Trials that the organiser has sin
 
 def read_upload(submission: Submission) -> None:
     """Stores the answers and fills in the unsaved fields that come from the file. Raises Rejected."""
+    if submission.metric:
+        reading.read_upload(submission)
+        return
     try:
         predictions = _read(submission, submission.truth)
         submission.notes = list(predictions.notes)
@@ -41,7 +46,7 @@ def _read_as_earlier(submission: Submission, rejected: Rejected) -> tuple[TruthV
     """Participants keep the list that they were given, also after a correction has shortened it."""
     current = submission.truth
     longer = submission.protocol.versions.filter(trials__gt=current.trials).order_by("trials", "-id")
-    for version in {version.trials_file: version for version in longer}.values():
+    for version in {version.trials_file: version for version in longer if version.takes_scores}.values():
         try:
             earlier_rows(current.load(), version.load())
             return version, _read(submission, version)
@@ -49,6 +54,10 @@ def _read_as_earlier(submission: Submission, rejected: Rejected) -> tuple[TruthV
             rejected = rejected if isinstance(rejected, Unclear) else unclear
         except Rejected:
             continue
+    if current.takes_embeddings and current.takes_scores:
+        trials = _trials(current)
+        with local_path(submission.file) as path, capped_reading(limits_for(current.trials, current.brief)):
+            refuse_embeddings(path, trials)
     raise rejected
 
 
@@ -79,4 +88,6 @@ def left_unchecked(submission: Submission) -> str | None:
     """What a check that has passed does not promise."""
     if not submission.check_only or submission.status != Status.SCORED:
         return None
+    if submission.metric:
+        return "Not checked: whether each vector stands beside the right image. Only the labels show that."
     return not_checked(submission.protocol.truth.brief, sealed=submission.protocol.sealed)

@@ -10,12 +10,12 @@ from django.db import IntegrityError, transaction
 from benchmark.accounts.models import User
 from benchmark.models import Dataset, Phase, Protocol, TruthVersion, Visibility
 from benchmark.storage.files import store
+from benchmark.suites import add_to_own_suite
 from evaluation.truths.corrections import Correction, previews
 from evaluation.truths.repairs import is_stored, require_stored, restore_files
 from evaluation.truths.versions import answers_all, new_version, own_name, store_files
 from facebench.datasets.registry import read_dataset
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
-from facebench.embeddings.unserved import without_unserved
 from facebench.scoring.registry import task_of
 from facebench.sealing.seal import seal
 from facebench.tables.problems import Problem, Rejected
@@ -33,6 +33,7 @@ class Choices:
     headings: dict[str, str] | None = None
     folds: int | None = None
     stratified: bool | None = None
+    embeddings_only: bool | None = None
 
     @property
     def options(self) -> ImportOptions:
@@ -101,9 +102,11 @@ def import_dataset(
 
 def plan_import(dataset: Dataset, paths: Sequence[Path], choices: Choices) -> Plan:
     choices = _with_earlier(choices, dataset)
-    spec = without_unserved(read_dataset(dataset.kind, paths, choices.options))
+    spec = read_dataset(dataset.kind, paths, choices.options)
     if choices.sealed is None:
-        choices = replace(choices, sealed=not spec.published)
+        choices = replace(choices, sealed=bool(choices.embeddings_only) or not spec.published)
+    if choices.embeddings_only and not choices.sealed:
+        raise Rejected(Problem("Only a sealed dataset can withhold its lists. Leave out --open."))
     existing = {protocol.slug: protocol for protocol in dataset.protocols.all()} if dataset.pk else {}
     if any(part.own != existing[part.slug].own for part in spec.protocols if part.slug in existing):
         message = "Official lists and lists that facebench made cannot share a dataset. Use another slug."
@@ -111,7 +114,13 @@ def plan_import(dataset: Dataset, paths: Sequence[Path], choices: Choices) -> Pl
     kit = None
     if choices.sealed:
         previous = {slug: kept.load() for slug, protocol in existing.items() if (kept := _fullest(protocol))}
-        sealed = seal(spec, key=dataset.key.encode(), keep_ids=bool(choices.keep_ids), previous=previous)
+        sealed = seal(
+            spec,
+            key=dataset.key.encode(),
+            keep_ids=bool(choices.keep_ids),
+            previous=previous,
+            embeddings_only=bool(choices.embeddings_only),
+        )
         spec, kit = sealed.spec, sealed.kit
     parts = (_with_earlier_classes(part, existing.get(part.slug)) for part in spec.protocols)
     spec = replace(spec, protocols=tuple(parts))
@@ -166,6 +175,7 @@ def save_import(plan: Plan, actor: User | None) -> dict[str, str]:
             protocol.save(update_fields=["materials"])
             latest = protocol.versions.filter(id=protocol.latest_truth.id)
             latest.update(materials=protocol.materials, kit_file=kit_file)
+        add_to_own_suite(dataset, plan.spec.suite, plan.new)
     return outcomes
 
 
@@ -182,11 +192,13 @@ def _with_earlier(choices: Choices, dataset: Dataset) -> Choices:
     earlier = dataset.import_options
     given = {name: value for name, value in asdict(choices).items() if value is not None}
     if earlier and any(
-        bool(earlier[name]) != given[name] for name in ("sealed", "keep_ids") if name in given
+        bool(earlier.get(name)) != given[name]
+        for name in ("sealed", "keep_ids", "embeddings_only")
+        if name in given
     ):
-        was = ("sealed" if earlier["sealed"] else "open") + (
-            ", with its own ids" if earlier["keep_ids"] else ""
-        )
+        was = "sealed" if earlier["sealed"] else "open"
+        was += ", with its own ids" if earlier["keep_ids"] else ""
+        was += ", for embeddings only" if earlier.get("embeddings_only") else ""
         message = (
             f"{dataset.slug} was imported {was}, and its lists stay as issued. Import under another slug."
         )
@@ -210,7 +222,7 @@ def _with_earlier_classes(part: ProtocolSpec, protocol: Protocol | None) -> Prot
 
 def _primaries(spec: DatasetSpec, chosen: str | None) -> dict[str, str]:
     """The chosen metric wherever it applies, and each protocol's default elsewhere."""
-    rankable = {part.slug: task_of(part.truth.brief).rankable(part.truth) for part in spec.protocols}
+    rankable = {part.slug: task_of(part.truth.brief).primaries(part.truth) for part in spec.protocols}
     for slug, keys in rankable.items():
         if not keys:
             raise Rejected(

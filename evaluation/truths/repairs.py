@@ -1,12 +1,10 @@
 """Puts a protocol's lost files back, when an import gives the truth that they held."""
 
-from collections.abc import Callable
-from typing import IO, Any
-
 from django.core.files.storage import default_storage
 
 from benchmark.models import Protocol, TruthVersion
 from benchmark.storage.files import store
+from evaluation.embeddings.images import listed_images
 from evaluation.truths.versions import folder_of
 from facebench.datasets.truth import Truth
 from facebench.scoring.registry import task_of
@@ -21,18 +19,21 @@ def restore_files(protocol: Protocol, truth: Truth) -> bool:
     """Whether any was lost. No row changes, so ids, splits and results stay as they are."""
     restored = False
     for version in protocol.versions.filter(digest=truth.digest):
-        names = version.truth_file, version.trials_file, version.sample_file
-        lost = {name for name in names if not default_storage.exists(name)}
+        names = version.truth_file, version.trials_file, version.sample_file, version.images_file
+        lost = {name for name in names if name and not default_storage.exists(name)}
         # A home of format 1 names the folder by the digest alone.
         folders = folder_of(protocol.dataset, truth), f"truth/{truth.digest}"
         if not lost or not version.truth_file.startswith(folders):
             continue
         trials = truth.trials(sealed=version.sealed)
-        sample = task_of(truth.brief).file_format.sample(trials)
-        writers: list[Callable[[IO[bytes]], Any]] = [truth.write, trials.table.write_csv, sample.write_csv]
-        for name, write in zip(names, writers, strict=True):
-            if name in lost:
-                store(name, write)
+        if version.truth_file in lost:
+            store(version.truth_file, truth.write)
+        if version.trials_file in lost:
+            store(version.trials_file, trials.table.write_csv)
+        if version.sample_file in lost:
+            store(version.sample_file, task_of(truth.brief).file_format.sample(trials).write_csv)
+        if version.images_file in lost:
+            store(version.images_file, listed_images(truth, sealed=version.sealed).write_csv)
         restored = True
     return restored
 

@@ -1,6 +1,5 @@
 """Rescores a protocol's submissions, and switches it to another truth version once every one is done."""
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from benchmark.models import Protocol, Protocols, TruthVersion
@@ -9,6 +8,7 @@ from evaluation.models import Job, Jobs, Status, StoredResult, Submissions, Work
 from evaluation.results.scoring import carried, without_values
 from evaluation.results.standings import settle_all
 from evaluation.results.storing import store
+from evaluation.submissions.answers import lost_file
 from evaluation.truths.versions import answers_all
 from facebench.metrics.version import SCORING_VERSION
 
@@ -39,7 +39,7 @@ def retry(protocol: Protocol) -> None:
 
 def lost_answers(protocol: Protocol) -> list[Job]:
     failed = rescorings(protocol).failed().select_related("submission__team").order_by("id")
-    return [job for job in failed if not default_storage.exists(job.own_submission.values_file)]
+    return [job for job in failed if lost_file(job.own_submission)]
 
 
 def go_on_without(protocol: Protocol, lost: list[Job]) -> None:

@@ -8,10 +8,14 @@ import polars as pl
 
 from benchmark.models import Dataset, Protocol, TruthVersion
 from benchmark.storage.files import store
+from evaluation.embeddings.images import store_images
 from facebench.datasets.truth import Truth
-from facebench.scoring.correction import earlier_rows, moves_split, same_trials
+from facebench.scoring.correction import earlier_rows, moves_split, require_images, same_trials
 from facebench.scoring.registry import task_of
 from facebench.tables.problems import Problem, Rejected, quoted
+
+# A gallery's sample has a score for each probe and subject. Past so many, none is stored.
+LARGEST_SAMPLE = 5_000_000
 
 
 def own_name(dataset: Dataset, content: bytes) -> str:
@@ -33,7 +37,7 @@ def new_version(truth: Truth, *, sealed: bool, primary: str) -> TruthVersion:
         primary=primary,
         trials=truth.table.height,
         brief_fields=asdict(truth.brief),
-        rankable=task_of(truth.brief).rankable(truth),
+        rankable=task_of(truth.brief).primaries(truth),
         audit=audit,
     )
 
@@ -61,6 +65,9 @@ def store_files(dataset: Dataset, version: TruthVersion, truth: Truth, earlier: 
     """Writes a new version's files, and shares those of `earlier` that would be the same. Slow."""
     folder = folder_of(dataset, truth)
     version.truth_file = store(f"{folder}/truth.parquet", truth.write)
+    store_images(version, truth)
+    if version.issues_only_images:
+        return
     trials = truth.trials(sealed=version.sealed)
     if earlier and earlier.sealed == version.sealed:
         before = earlier.load()
@@ -69,11 +76,16 @@ def store_files(dataset: Dataset, version: TruthVersion, truth: Truth, earlier: 
                 setattr(version, name, getattr(earlier, name))
             return
     file_format, rules = task_of(truth.brief).file_format, "sealed" if version.sealed else "open"
-    sample = file_format.sample(trials)
     version.trials_file = store(f"{folder}/trials-{rules}.csv", trials.table.write_csv)
-    version.sample_file = store(f"{folder}/sample-{rules}.csv", sample.write_csv)
     version.expected_file = file_format.describe(trials)
-    version.sample_lines = sample.head(3).write_csv()
+    if version.takes_scores and (truth.images is None or _cells(truth) <= LARGEST_SAMPLE):
+        sample = file_format.sample(trials)
+        version.sample_file = store(f"{folder}/sample-{rules}.csv", sample.write_csv)
+        version.sample_lines = sample.head(3).write_csv()
+
+
+def _cells(truth: Truth) -> int:
+    return truth.table.height * len(truth.brief.classes)
 
 
 def answers_all(answered: TruthVersion, version: TruthVersion) -> bool:
@@ -83,7 +95,7 @@ def answers_all(answered: TruthVersion, version: TruthVersion) -> bool:
 
 def _covers(answered: TruthVersion, truth: Truth) -> bool:
     try:
-        earlier_rows(truth, answered.load())
+        (earlier_rows if answered.takes_scores else require_images)(truth, answered.load())
     except Rejected:
         return False
     return True
@@ -98,14 +110,17 @@ def require_answered(protocol: Protocol, truth: Truth) -> int:
     submissions, unanswered = protocol.submissions.spending_quota(), 0
     long_enough = protocol.versions.filter(trials__gte=truth.table.height)
     for version in protocol.versions.filter(id__in=submissions.values("truth")).exclude(digest=truth.digest):
+        answering = submissions.filter(truth=version)
         if protocol.sealed and moves_split(truth, version.load()):
             raise _refusal(protocol, "They move trials between the public and the private split.")
+        # Embeddings that were found image by image answer any list of those images.
+        by_image = truth.images is not None and not answering.filter(metric="").exists()
         try:
-            earlier_rows(truth, version.load())
+            (require_images if by_image else earlier_rows)(truth, version.load())
         except Rejected as cause:
             if not any(_covers(earlier, truth) for earlier in long_enough):
                 raise _refusal(protocol, str(cause)) from None
-            unanswered += submissions.filter(truth=version).count()
+            unanswered += answering.count()
     return unanswered
 
 

@@ -6,6 +6,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -29,7 +30,10 @@ def _own(request: SignedInRequest, id: UUID) -> Submission:
 
 @login_required
 def history(request: SignedInRequest) -> HttpResponse:
-    page = Paginator(Submission.objects.history_of(request.user), 50).get_page(request.GET.get("page"))
+    # An upload's own page lists the protocols that it left out.
+    entered = Submission.objects.filter(upload=OuterRef("upload"), left_out=False)
+    shown = Submission.objects.history_of(request.user).exclude(Exists(entered), left_out=True)
+    page = Paginator(shown, 50).get_page(request.GET.get("page"))
     contests = dict.fromkeys((each.protocol, each.team) for each in page if each.private or each.withdrawn)
     context = {
         "page": page,
@@ -54,7 +58,8 @@ def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
 def choose(request: SignedInRequest, id: UUID) -> HttpResponse:
     asked = get_object_or_404(Submission.objects.visible_to(request.user).owned_by(request.user), id=id)
     choice = request.POST.get("choice", "")
-    return redirect(choosing.choose(asked, choice, request.user, now=sent_at(request)))
+    chosen = choosing.choose(asked, choice, request.user, now=sent_at(request))
+    return redirect("upload-results", chosen.upload) if chosen.upload else redirect(chosen)
 
 
 @login_required

@@ -37,6 +37,8 @@ def _file_limit(request: HttpRequest, **slugs: str) -> int:
 @takes_file(_file_limit)
 def upload(request: HttpRequest, **slugs: str) -> HttpResponse:
     protocol = find_protocol(request.user, **slugs)
+    if not protocol.truth.takes_scores:
+        return redirect("upload-embeddings", protocol.dataset.slug)
     form, status = UploadForm(protocol=protocol), 200
     if request.method == "POST":
         if not request.user.is_authenticated:

@@ -5,25 +5,27 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any, NoReturn
 
 import httpx
 
-from facebench.api.files import as_csv, as_file
-from facebench.api.results import ServerResult
+from facebench.api.files import as_csv, as_file, embeddings_file
+from facebench.api.results import ServerResult, UploadResults
 from facebench.scoring.result import Json, Result
 from facebench.tables.problems import Problem, Question, Rejected, Unclear
 
 if TYPE_CHECKING:
+    from facebench.embeddings.space import MetricName
     from facebench.predictions.format import Polarity
 
 LOCAL_URL = "http://127.0.0.1:8000"
 TRIES = 6
 UNAVAILABLE = (502, 503, 504)
 PROTOCOL = re.compile(r"([\w-]+)/([\w-]+)/?")
+DATASET = re.compile(r"([\w-]+)(?:/([\w-]+))?/?")
 
 
 class ServerError(RuntimeError):
@@ -70,8 +72,59 @@ class Client:
             paper_url=paper_url,
             code_url=code_url,
         )
-        place = {key: submission[key] for key in ("id", "url", "rank", "unranked", "decimals")}
-        return ServerResult(**vars(Result.from_json(submission["result"])), **place)
+        return _result(submission)
+
+    def submit_embeddings(
+        self,
+        dataset: str,
+        vectors: object,
+        *,
+        name: str,
+        images: Iterable[object] | None = None,
+        metric: "MetricName | None" = None,
+        protocols: Sequence[str] = (),
+        in_order: bool = False,
+        private: bool = False,
+        setting: str | None = None,
+        paper_url: str | None = None,
+        code_url: str | None = None,
+    ) -> UploadResults:
+        """Submits to each open protocol of a dataset such as `lfw`, or to one such as `lfw/view2`, and waits.
+
+        `vectors` and `images` are as for `Protocol.score_embeddings`. Raises only if no protocol is scored.
+        """
+        fields = {
+            "name": name,
+            "private": private,
+            "setting": setting,
+            "paper_url": paper_url,
+            "code_url": code_url,
+        }
+        ended = self._upload_embeddings(
+            dataset, "", vectors, images, protocols, metric=metric, in_order=in_order, **fields
+        )
+        return UploadResults(
+            {each["protocol"]: _result(each) for each in ended if each["status"] == "scored"},
+            {each["protocol"]: _problems(each) for each in ended if each["status"] != "scored"},
+        )
+
+    def check_embeddings(
+        self,
+        dataset: str,
+        vectors: object,
+        *,
+        images: Iterable[object] | None = None,
+        metric: "MetricName | None" = None,
+        protocols: Sequence[str] = (),
+        in_order: bool = False,
+    ) -> list[Json]:
+        """The server's answer for each protocol, which spends no quota. Raises if the file fits none."""
+        return self._upload_embeddings(
+            dataset, "checks/", vectors, images, protocols, metric=metric, in_order=in_order
+        )
+
+    def progress(self, share: float) -> None:
+        """Called while the server works through the tiles of all pairs, for a subclass to show."""
 
     def check(
         self,
@@ -93,7 +146,32 @@ class Client:
         if not (slugs := PROTOCOL.fullmatch(protocol)):
             raise Rejected(Problem("Name the protocol as DATASET/PROTOCOL, such as lfw/view2."))
         address = f"{self.url}/api/v1/datasets/{slugs[1]}/protocols/{slugs[2]}/"
-        name, size, opened = self._content(as_file(answers))
+        (submission,) = self._send(address, f"{endpoint}/", as_file(answers), fields)
+        if submission["status"] != "scored":
+            _refuse(submission)
+        return submission
+
+    def _upload_embeddings(
+        self,
+        dataset: str,
+        endpoint: str,
+        vectors: object,
+        images: Iterable[object] | None,
+        protocols: Sequence[str],
+        **fields: Any,
+    ) -> list[Json]:
+        if not (slugs := DATASET.fullmatch(dataset)):
+            raise Rejected(Problem("Name the dataset, such as lfw, or one protocol, such as lfw/view2."))
+        fields["protocols"] = slugs[2] or (protocols if isinstance(protocols, str) else ",".join(protocols))
+        with embeddings_file(vectors, images) as file:
+            ended = self._send(f"{self.url}/api/v1/datasets/{slugs[1]}/embeddings/", endpoint, file, fields)
+        if not any(each["status"] == "scored" for each in ended):
+            _refuse(min(ended, key=lambda each: each["left_out"]))
+        return ended
+
+    def _send(self, address: str, endpoint: str, file: object, fields: dict[str, Any]) -> list[Json]:
+        """The upload's submissions, once each has ended."""
+        name, size, opened = self._content(file)
         data = {field: value for field, value in fields.items() if value}
         # The same key on every try, so that a lost answer cannot make a second submission.
         key = {"Idempotency-Key": uuid.uuid4().hex}
@@ -103,26 +181,23 @@ class Client:
             def post() -> httpx.Response:
                 with opened() as stream:
                     return client.post(
-                        f"{address}{endpoint}/", data=data, files={"file": (name, stream)}, headers=key
+                        address + endpoint, data=data, files={"file": (name, stream)}, headers=key
                     )
 
             # Asking first names a wrong address, token or size before a large file is sent.
             limit = _ask(partial(client.get, address), self.url, tries=1)["upload_bytes"]
             if size > limit:
                 raise Rejected(Problem(f"The file is over this protocol's limit of {limit:,} bytes."))
-            submission = _ask(post, self.url)
-            poll, pause = f"{self.url}/api/v1/submissions/{submission['id']}/", 0.01
-            while submission["status"] in ("queued", "running"):
-                time.sleep(pause)
-                pause = min(pause * 1.2, 2)
-                submission = _ask(partial(client.get, poll), poll)
-        problems = [Problem(**problem) for problem in submission["problems"]]
-        if question := submission.get("question"):
-            raise Unclear(*problems, question=Question.from_json(question))
-        if submission["status"] == "rejected":
-            raise Rejected(*problems)
-        if submission["status"] != "scored":
-            raise ServerError(" ".join(map(str, problems)))
+            accepted = _ask(post, self.url)
+            return [self._outcome(client, each["id"]) for each in accepted.get("submissions", [accepted])]
+
+    def _outcome(self, client: httpx.Client, submission_id: str) -> Json:
+        poll, pause = f"{self.url}/api/v1/submissions/{submission_id}/", 0.01
+        while (submission := _ask(partial(client.get, poll), poll))["status"] in ("queued", "running"):
+            if submission.get("progress") is not None:
+                self.progress(submission["progress"])
+            time.sleep(pause)
+            pause = min(pause * 1.2, 2)
         return submission
 
     def _content(self, file: object) -> tuple[str, int, Callable[[], IO[bytes]]]:
@@ -131,6 +206,23 @@ class Client:
             return file.name, file.stat().st_size, partial(self.open, file)
         content = as_csv(file)
         return "answers.csv", len(content), partial(io.BytesIO, content)
+
+
+def _result(submission: Json) -> ServerResult:
+    place = {key: submission[key] for key in ("id", "url", "rank", "unranked", "decimals")}
+    return ServerResult(**vars(Result.from_json(submission["result"])), **place)
+
+
+def _problems(submission: Json) -> tuple[Problem, ...]:
+    return tuple(Problem(**problem) for problem in submission["problems"])
+
+
+def _refuse(submission: Json) -> NoReturn:
+    if question := submission.get("question"):
+        raise Unclear(*_problems(submission), question=Question.from_json(question))
+    if submission["status"] == "rejected":
+        raise Rejected(*_problems(submission))
+    raise ServerError(" ".join(map(str, _problems(submission))))
 
 
 def _ask(request: Callable[[], httpx.Response], url: str, tries: int = TRIES) -> Json:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from facebench.datasets.truth import Truth
     from facebench.exports.summary import Summary
     from facebench.predictions.format import Answers
+    from facebench.tables.problems import Problem
 
 
 def _summary_class() -> "type[Summary]":
@@ -60,6 +61,24 @@ class ServerResult(Printable, Result):
         summary = _summary_class().of_result(self, self.decimals)
         place = f"Rank {self.rank}" if self.rank else f"Not ranked: {self.unranked}"
         return type(summary)(summary.sheets, [*summary.lines, place, self.url])
+
+
+class UploadResults(dict[str, ServerResult]):
+    """What one upload of embeddings gave, by protocol. `not_scored` says why the others have no result."""
+
+    def __init__(self, scored: dict[str, ServerResult], not_scored: "dict[str, tuple[Problem, ...]]") -> None:
+        super().__init__(scored)
+        self.not_scored = not_scored
+
+    def to_json(self) -> Json:
+        submissions = [{"protocol": slug} | result.to_json() for slug, result in self.items()]
+        causes = {slug: list(map(str, problems)) for slug, problems in self.not_scored.items()}
+        return {"submissions": submissions, "not_scored": causes}
+
+    def __repr__(self) -> str:
+        parts = [f"{slug}\n\n{result}" for slug, result in self.items()]
+        causes = [f"Not scored on {slug}: {problems[0]}" for slug, problems in self.not_scored.items()]
+        return "\n\n".join([*parts, "\n".join(causes)]).rstrip()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

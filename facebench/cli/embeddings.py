@@ -27,16 +27,20 @@ def embedding_options(command: Command) -> Command:
     return flag(metric(command))
 
 
-def file_scorer(
-    *, embeddings: bool, metric: "MetricName | None", **for_scores: Any
-) -> Callable[["Protocol", Path], "LocalResult"]:
-    """`for_scores` are the options of `Protocol.score`."""
+def require_fitting(*, embeddings: bool, metric: str | None, **for_scores: Any) -> None:
     if metric and not embeddings:
         raise click.UsageError("--metric is for embeddings. Give --embeddings too.")
     if embeddings and (for_scores["polarity"] or for_scores["column"]):
         raise click.UsageError(
             "--distance, --similarity and --column are for scores. Embeddings take --metric."
         )
+
+
+def file_scorer(
+    *, embeddings: bool, metric: "MetricName | None", **for_scores: Any
+) -> Callable[["Protocol", Path], "LocalResult"]:
+    """`for_scores` are the options of `Protocol.score`."""
+    require_fitting(embeddings=embeddings, metric=metric, **for_scores)
     if not embeddings:
         return lambda protocol, file: protocol.score(file, **for_scores)
     return lambda protocol, file: _with_bar(protocol, file, metric or "cosine")

@@ -46,5 +46,5 @@ def _open_kit(argument: str) -> "Kit":
     if Path(argument).is_file():
         with Path(argument).open("rb") as file:
             return Kit.unpack(file, name=argument)
-    with from_app("benchmark.commands.kits:open_kit")(argument) as stored:
+    with from_app("evaluation.commands.kits:open_kit")(argument) as stored:
         return Kit.unpack(stored, name=argument)

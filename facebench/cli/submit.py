@@ -1,9 +1,11 @@
+import json
 from pathlib import Path
 from typing import Any
 
 import click
 
 from facebench.cli.arguments import polarity
+from facebench.cli.embeddings import require_fitting
 from facebench.cli.terminal import print_result
 from facebench.cli.upload import client_for, upload_arguments
 
@@ -23,15 +25,29 @@ def command(
     distance: bool,
     similarity: bool,
     as_json: bool,
+    embeddings: bool,
+    metric: Any,
+    column: str | None,
     **fields: Any,
 ) -> None:
     """Upload a prediction file, wait, and print its result and rank.
 
+    Embeddings go to every open protocol of a DATASET that they cover.
+
     \b
-    Example:
+    Examples:
       facebench submit lfw/view2 angles.txt --distance --name "My model"
+      facebench submit qlfw features.npz --embeddings --name "My model"
     """
     stated = polarity(distance=distance, similarity=similarity)
-    with client_for(protocol, url, token) as client:
-        result = client.submit(protocol, file, polarity=stated, **fields)
-    print_result(result, as_json=as_json)
+    require_fitting(embeddings=embeddings, metric=metric, polarity=stated, column=column)
+    with client_for(protocol, url, token, embeddings=embeddings) as client:
+        if not embeddings:
+            result = client.submit(protocol, file, polarity=stated, column=column, **fields)
+        else:
+            results = client.submit_embeddings(protocol, file, metric=metric, **fields)
+            result = next(iter(results.values()))
+    if embeddings and "/" not in protocol.rstrip("/"):
+        click.echo(json.dumps(results.to_json()) if as_json else repr(results))
+    else:
+        print_result(result, as_json=as_json)

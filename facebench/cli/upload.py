@@ -8,6 +8,7 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from facebench.cli.arguments import Command, file_argument, file_options
+from facebench.cli.embeddings import embedding_options
 from facebench.tables.problems import Rejected
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ def upload_arguments(command: Command) -> Command:
     for option in (
         click.option("--token", help="From your account's page. Default: FACEBENCH_TOKEN."),
         click.option("--url", help="Default: FACEBENCH_URL, or else http://127.0.0.1:8000."),
+        embedding_options,
         file_options,
         file_argument,
         click.argument("protocol", metavar="DATASET/PROTOCOL"),
@@ -28,22 +30,25 @@ def upload_arguments(command: Command) -> Command:
 
 
 @contextmanager
-def client_for(protocol: str, url: str | None, token: str | None) -> Iterator["Client"]:
+def client_for(protocol: str, url: str | None, token: str | None, *, embeddings: bool) -> Iterator["Client"]:
     from rich.console import Console
     from rich.progress import Progress
 
-    from facebench.api.client import PROTOCOL, Client, ServerError
+    from facebench.api.client import DATASET, PROTOCOL, Client, ServerError
 
     console = Console(stderr=True)
     progress = Progress(console=console, transient=True, disable=not console.is_terminal)
     bar = progress.add_task("Uploading")
-    progress.add_task("Waiting for the result", total=None)
+    waiting = progress.add_task("Waiting for the result", total=None)
 
     class Watched(Client):
         def open(self, file: Path) -> IO[bytes]:
             return progress.open(file, "rb", task_id=bar)
 
-    if not PROTOCOL.fullmatch(protocol):
+        def progress(self, share: float) -> None:
+            progress.update(waiting, total=1, completed=share)
+
+    if not (DATASET if embeddings else PROTOCOL).fullmatch(protocol):
         raise click.BadParameter("Give a name such as lfw/view2.", param_hint="DATASET/PROTOCOL")
     try:
         client = Watched(url, token)

@@ -7,7 +7,8 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from facebench.datasets.truth import SLICE_PREFIX, Truth
+from facebench.datasets.truth import SEALED_COLUMNS, SLICE_PREFIX, Truth
+from facebench.embeddings.images import images_of
 from facebench.tables.problems import Problem, Rejected
 
 IMAGES = ("image", "image_a", "image_b")
@@ -45,8 +46,20 @@ def earlier_rows(truth: Truth, earlier: Truth) -> Rows:
     return rows.to_numpy()
 
 
+@lru_cache(maxsize=4)
+def require_images(truth: Truth, earlier: Truth) -> None:
+    """Embeddings of the images of `earlier` answer any truth that has no other images."""
+    now, before = (images_of(each.trials(sealed=False)).cast(pl.String) for each in (truth, earlier))
+    if new := int((~now.is_in(before.implode())).sum()):
+        raise Rejected(Problem(f"{new:,} of the images are not among those that were embedded."))
+
+
 def moves_split(truth: Truth, earlier: Truth) -> bool:
-    return "split" in truth.table and "split" in earlier.table and _differing("split", truth, earlier) > 0
+    if "split" not in truth.table or "split" not in earlier.table:
+        return False
+    # Where the sides share no subject, an image that is given another subject goes to that one's side.
+    by_subject = truth.images is not None and "split" in truth.images
+    return _differing("split", truth, earlier) > (_differing("label", truth, earlier) if by_subject else 0)
 
 
 def changes(truth: Truth, earlier: Truth) -> Changes:
@@ -97,7 +110,10 @@ def _alike(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 
 def _same_rows(truth: Truth, earlier: Truth) -> bool:
-    now, before = (each.trials(sealed=True).table for each in (truth, earlier))
+    now, before = (
+        each.table.select(pl.selectors.by_name(SEALED_COLUMNS, require_all=False))
+        for each in (truth, earlier)
+    )
     return now.schema == before.schema and now.equals(before)
 
 

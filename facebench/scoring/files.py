@@ -30,6 +30,13 @@ NO_SIBLINGS: Siblings = MappingProxyType({})
 _issued: WeakKeyDictionary[Truth, dict[bool, Trials]] = WeakKeyDictionary()
 
 
+def issued_trials(truth: Truth, *, sealed: bool) -> Trials:
+    issued = _issued.setdefault(truth, {})
+    if sealed not in issued:
+        issued[sealed] = truth.trials(sealed=sealed)
+    return issued[sealed]
+
+
 def check_file(
     file: object,
     trials: Trials,
@@ -50,11 +57,9 @@ def read_file(
     file: object, truth: Truth, *, sealed: bool, name: str, options: Options, siblings: Siblings = NO_SIBLINGS
 ) -> Predictions:
     """The answers. On an open protocol they must also be plausible beside the labels."""
-    issued = _issued.setdefault(truth, {})
-    if sealed not in issued:
-        issued[sealed] = truth.trials(sealed=sealed)
-    table = _table(file, issued[sealed], name)
-    predictions = _read(table, issued[sealed], options, siblings, truth)
+    trials = issued_trials(truth, sealed=sealed)
+    table = _table(file, trials, name)
+    predictions = _read(table, trials, options, siblings, truth)
     if sealed:
         return predictions
     with _showing(table):

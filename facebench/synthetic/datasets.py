@@ -134,6 +134,18 @@ def write_table(folder: Path, *, subjects: int = 300, seed: int = 0) -> DemoData
     return DemoDataset("table", root.name, title, (root / "labels.csv",), options, sealed=True)
 
 
+def write_image_list(folder: Path, *, subjects: int = 150, images: int = 4) -> DemoDataset:
+    """Each subject has `images` images. One subject in four is a stranger to the gallery."""
+    root, rows = folder / "demo-embeddings", ["image,subject,role,slice_camera"]
+    for subject, image in product(range(1, subjects + 1), range(images)):
+        role = "gallery" if subject % 4 and not image else "probe"
+        camera = ("phone", "studio", "webcam")[subject % 3]
+        rows.append(f"{_subject(subject)}_{image}.jpg,{_subject(subject)},{role},{camera}")
+    _write(root / "images.csv", rows)
+    title = "Synthetic embeddings contest"
+    return DemoDataset("image-list", root.name, title, (root / "images.csv",), sealed=True)
+
+
 def _shapes(appeal: npt.NDArray[np.float64], random: np.random.Generator) -> Shape:
     """Faces of ellipses, whose parts move and stretch. The eyes open with the appeal."""
     shapes = np.zeros((len(appeal), POINTS), complex)

@@ -126,3 +126,14 @@ ANSWERS: dict[str, Callable[[_Method], dict[str, pl.Series]]] = {
     "verification": _verification,
     "identification": _identification,
 }
+
+
+def embeddings(all_pairs: Truth, *, skill: float, seed: int, width: int = 16) -> pl.DataFrame:
+    """A file of one vector for each image of an image list: its subject's, plus noise."""
+    method = _Method(all_pairs, skill, np.random.default_rng(seed))
+    subjects = all_pairs.table["label"].rank("dense").to_numpy()
+    centres = method.random.normal(size=(subjects.max() + 1, width))
+    noise = (0.9 - 0.6 * skill) * (1 + method.hardness()[:, None]) * method.noise(width)
+    columns = [f"embedding_{number}" for number in range(width)]
+    vectors = pl.DataFrame((centres[subjects] + noise).round(4), columns, orient="row")
+    return vectors.insert_column(0, all_pairs.table["id"].alias("image"))

@@ -63,6 +63,7 @@ def dataset(request: HttpRequest, dataset: str) -> HttpResponse:
         "sheets": sheets_of(found, protocols),
         "plots": charts_of(found),
         "formats": FORMATS,
+        "takes_embeddings": any(protocol.truth.takes_embeddings for protocol in protocols),
         "organises": found.is_organised_by(request.user),
     }
     return render(request, "leaderboard/dataset.html", context)

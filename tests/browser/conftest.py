@@ -62,6 +62,15 @@ class Visitor:
             self.page.get_by_label("The scores are").select_option(polarity)
         self.press(button)
 
+    def upload_embeddings(self, dataset, path, name, metric="cosine"):
+        self.page.goto(f"/datasets/{dataset}/")
+        self.follow("Upload embeddings")
+        self.page.get_by_label("Embeddings", exact=True).set_input_files(path)
+        self.page.get_by_label("Method name").fill(name)
+        self.page.get_by_label("Compare them by").select_option(metric)
+        self.inspect()
+        self.press("Submit")
+
     def download(self, link):
         with self.page.expect_download() as started:
             self.page.get_by_role("link", name=link, exact=True).first.click()

@@ -19,6 +19,7 @@ from benchmark.accounts.models import SignedInRequest
 from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset, Protocol, ReportedResult, Visibility
+from evaluation.embeddings.kits import issued_kit
 from evaluation.jobs.faults import storage_faults
 from evaluation.models import Job
 from evaluation.organiser import actions
@@ -30,6 +31,7 @@ from evaluation.organiser.forms import (
     RulesForm,
 )
 from evaluation.organiser.imports import unfinished
+from facebench.tables.problems import Rejected
 
 
 def form_page(
@@ -216,10 +218,12 @@ def log(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
 def kit(request: SignedInRequest, dataset: Dataset) -> FileResponse:
     if not dataset.kit_file:
         raise Http404
+    try:
+        file = default_storage.open(dataset.kit_file) if "all" in request.GET else issued_kit(dataset)
+    except Rejected as too_early:
+        raise Refused(str(too_early)) from None
     dataset.log(request.user, "Downloaded the release kit")
-    return FileResponse(
-        default_storage.open(dataset.kit_file), as_attachment=True, filename=f"{dataset.slug}-kit.zip"
-    )
+    return FileResponse(file, as_attachment=True, filename=f"{dataset.slug}-kit.zip")
 
 
 @organiser_view

@@ -7,6 +7,7 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from django.core.files.storage import default_storage
@@ -48,6 +49,7 @@ class Scene:
         self.ended()
         columns = [SuiteColumn(protocol=each) for each in Protocol.objects.all()[:3:2]]
         save_suite(Suite(slug="both", title="Both"), columns, self.olga)
+        self.embeddings()
         link = f"{running.dataset.get_absolute_url()}join/{Team.objects.get(name='host').invitation}/"
         self.forms = {}
         for name, starts in [("olga", []), ("lab", []), ("host", []), ("new", [link]), (None, [])]:
@@ -64,7 +66,7 @@ class Scene:
                 "password1": PASSWORD,
                 "password2": PASSWORD,
             },
-            **dict.fromkeys(["primary", "column", "headings", "keep_ids"]),
+            **dict.fromkeys(["primary", "column", "headings", "keep_ids", "embeddings_only"]),
         }
 
     def with_labels_changed(self, count):
@@ -98,6 +100,11 @@ class Scene:
         Job.objects.filter(submission=own[1]).update(attempt=3)
         drain()
         return protocol
+
+    def embeddings(self):
+        protocol = self.world.load(datasets.write_image_list(self.world.folder, subjects=80))
+        unnamed = np.random.default_rng(0).normal(size=(protocol.truth.images, 4))
+        assert self.world.embedded("lab", protocol, unnamed)["all-pairs"].question
 
     def draft(self):
         Dataset.objects.filter(id=self.load("draft").dataset_id).update(visibility="draft")

@@ -8,12 +8,9 @@ from click.testing import CliRunner
 
 import facebench
 from facebench.cli.main import main
-from facebench.datasets.registry import read_dataset
-from facebench.datasets.spec import ImportOptions
 from facebench.datasets.truth import Truth
 from facebench.embeddings.answers import answers_of
 from facebench.embeddings.contents import Embeddings
-from facebench.embeddings.unserved import without_unserved
 from facebench.embeddings.vectors import check_embeddings
 from facebench.sealing.kit import Kit
 from facebench.sealing.seal import seal
@@ -117,12 +114,6 @@ def test_stored_truth_keeps_its_templates_and_galleries(ijb, tmp_path):
     read = Truth.read(tmp_path / "truth")
     assert (read.brief, read.digest) == (truth.brief, truth.digest)
     assert read.digest != Truth(truth.brief, truth.table, truth.images.drop("weight")).digest
-
-
-def test_import_leaves_out_what_only_embeddings_answer(ijb):
-    spec = without_unserved(read_dataset("ijb", [ijb.folder], ImportOptions()))
-    assert [protocol.slug for protocol in spec.protocols] == ["verification"]
-    assert "identification was left out" in spec.notes[-1]
 
 
 @pytest.mark.parametrize(

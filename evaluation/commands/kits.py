@@ -9,11 +9,10 @@ from benchmark.config.startup import start_and_migrate
 
 def open_kit(slug: str) -> IO[bytes]:
     start_and_migrate()
-    from django.core.files.storage import default_storage
-
     from benchmark.models import Dataset
+    from evaluation.embeddings.kits import issued_kit
 
     dataset = Dataset.objects.filter(slug=slug).exclude(kit_file="").first()
     if dataset is None:
         raise click.BadParameter(f"There is no file, and no sealed dataset, {slug}.", param_hint="KIT")
-    return default_storage.open(dataset.kit_file)
+    return issued_kit(dataset)

@@ -1,0 +1,1 @@
+"""Uploads of embeddings: the images to embed, reading the file, and the answers that it gives."""

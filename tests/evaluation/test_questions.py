@@ -79,6 +79,12 @@ def test_the_same_choice_twice_spends_one_slot(world, user, asked):
     assert choose(world.browser(user), asked, "true") == choose(world.browser(user), asked, "true")
 
 
+def test_the_same_choice_by_a_teammate_spends_no_second_slot(world, protocol, user, asked):
+    teammate = world.user("teammate", protocol)
+    teammate.entries.update(team=asked.team)
+    assert choose(world.browser(user), asked, "true") == choose(world.browser(teammate), asked, "true")
+
+
 @pytest.mark.parametrize(
     ("rules", "status"),
     [({"closes_at": timezone.now() + timedelta(days=-1)}, 403), ({"daily_limit": 0}, 429)],

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,7 +80,7 @@ def table_of(shown: SuiteDisclosure) -> Table:
 def _entries(part: Part) -> Entries:
     """Kept for each protocol, so that a new result has only its own column's names read again."""
     key = "suite column", part.disclosure.key, part.metric.key
-    return remember_latest(key, part.protocol.revision, partial(_read, part))
+    return remember_latest(key, part.protocol.revision, lambda earlier: _read(part, earlier))
 
 
 def _read(part: Part, earlier: Entries | None) -> Entries:

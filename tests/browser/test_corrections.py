@@ -1,6 +1,6 @@
 import pytest
 
-from tests.servers import Site, wait_for
+from tests.servers import Site, paused, wait_for
 
 LABELS = ["happy", "sad"] * 100
 ROWS = [f"{label}_{row}.jpg,{label}" for row, label in enumerate(LABELS)]
@@ -40,3 +40,19 @@ def test_organiser_publishes_a_flagged_list_damages_its_truth_and_goes_back(site
     organiser.press("Go back to this")
     organiser.press("Go back")
     assert api.get(api.address("table/main")).json()["trials"] == 200
+
+
+def test_import_shows_its_progress_and_then_leads_to_the_dataset(site, visit, tmp_path):
+    (whole := tmp_path / "whole.csv").write_text("\n".join(["id,label", *ROWS]))
+    organiser = visit().sign_in(**site.add_user("olga", "--organiser"))
+    page = organiser.page
+    page.goto("/organise/new/")
+    page.get_by_label("Title").fill("Moods")
+    page.get_by_label("Slug").fill("moods")
+    page.get_by_label("Files").set_input_files(whole)
+    page.get_by_label("Task").select_option("classification")
+    with paused(site.role("worker", "large")):
+        organiser.press("Save")
+        organiser.sees("Waiting for a worker.")
+        organiser.inspect()
+    organiser.sees("Imported main.")

@@ -61,6 +61,7 @@ class Scene:
             "roster": lambda: SimpleUploadedFile("roster.csv", b"username\nstudent\nnew\n"),
             **{"kind": "table", "task": "regression", "low": 1, "high": 10, "labels": "", "pc": 0.5},
             "columns": [str(each.protocol) for each in columns],
+            "protocols": "all-pairs",
             **{"login": "lab", "password": "secret", "oldpassword": "secret"},
             **{
                 "password1": PASSWORD,

@@ -55,9 +55,9 @@ def _read_as_earlier(submission: Submission, rejected: Rejected) -> tuple[TruthV
         except Rejected:
             continue
     if current.takes_embeddings and current.takes_scores:
-        trials = _trials(current)
-        with local_path(submission.file) as path, capped_reading(limits_for(current.trials, current.brief)):
-            refuse_embeddings(path, trials)
+        trials, limits = _trials(current), limits_for(current.trials, current.brief)
+        with local_path(submission.file) as path, capped_reading(limits):
+            refuse_embeddings(path, trials, within=limits)
     raise rejected
 
 

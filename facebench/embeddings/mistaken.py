@@ -1,5 +1,6 @@
 """Embeddings that were sent as scores."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from facebench.datasets.truth import Trials
@@ -9,6 +10,7 @@ from facebench.embeddings.images import names_of, takes_embeddings
 from facebench.embeddings.limits import limits_for
 from facebench.embeddings.vectors import check_embeddings
 from facebench.scoring.registry import task_of
+from facebench.tables.limits import Limits
 from facebench.tables.problems import Problem, Rejected
 
 HOW = "--embeddings on the command line, `score_embeddings` in Python"
@@ -16,8 +18,11 @@ HOW = "--embeddings on the command line, `score_embeddings` in Python"
 _LONG_LIST = 1_000_000
 
 
-def refuse_embeddings(file: object, trials: Trials) -> None:
-    """For a path or data that was rejected as scores: rejects it in plainer words if it holds embeddings."""
+def refuse_embeddings(file: object, trials: Trials, *, within: Limits | None = None) -> None:
+    """For a path or data that was rejected as scores: rejects it in plainer words if it holds embeddings.
+
+    A server passes its limits on scores as `within`, so that looking unpacks no more than they allow.
+    """
     if not takes_embeddings(trials):
         return
     if isinstance(file, Path) and trials.table.height > _LONG_LIST:
@@ -25,6 +30,8 @@ def refuse_embeddings(file: object, trials: Trials) -> None:
             if b"\0" not in start.read(1024):
                 return
     limits = limits_for(len(names_of(trials).known))
+    if within:
+        limits = replace(within, rows=limits.rows, columns=limits.columns)
     try:
         if isinstance(file, Path):
             found = read_embeddings(file, name="", limits=limits)

@@ -2,10 +2,13 @@
 
 import itertools
 import re
+import zipfile
 
+import numpy as np
 import pytest
+from PIL import Image
 
-from tests.leaks.contests import CONTESTS
+from tests.leaks.contests import CONTESTS, Embeddings
 from tests.leaks.rules import search
 
 pytestmark = pytest.mark.slow
@@ -44,6 +47,22 @@ def test_no_url_gives_a_secret_away(db, tmp_path, contest, stage, viewers):
     shown = [request for request, answer in found.answers.items() if answer.status == 200]
     assert plot_formats(shown) == PLOT_FORMATS
     assert any("bundle.zip" in request for request in shown)
+
+
+@pytest.mark.parametrize("stage", ["running", "revealed"])
+def test_no_url_gives_a_secret_away_in_a_contest_of_real_eigenfaces(db, tmp_path, data, stage):
+    with zipfile.ZipFile(data / "orl/orl_faces.zip") as archive:
+        names = sorted(name for name in archive.namelist() if re.search(r"s\d+/\d+\.\w+$", name))
+        pixels = np.array([np.array(Image.open(archive.open(name))).ravel() for name in names], float)
+    left, spreads, _ = np.linalg.svd(pixels - pixels.mean(axis=0), full_matrices=False)
+
+    class Orl(Embeddings):
+        def vectors(self, seed):
+            return (left * spreads)[:, : 12 * seed]
+
+    found = search(Orl, tmp_path, stage=stage, viewers={"entrant": "^/(?!account|api/schema)"})
+    assert found.leaks == {}
+    assert found.answers["entrant: GET /api/v1/datasets/contest/images.csv"].status == 200
 
 
 @pytest.mark.parametrize("contest", CONTESTS)

@@ -72,7 +72,7 @@ class Contest:
         self.rival = self.rivals.user
         self.reported = self.protocol.reported.create(name="Paper", citation="Table 1", metrics={})
         # One suite asks for a metric that the board does not show before the reveal.
-        for slug, metric in {"primary": "", "other": metrics_for(self.protocol)[1].key}.items():
+        for slug, metric in {"primary": "", "other": metrics_for(self.protocol)[:2][-1].key}.items():
             save_suite(
                 Suite(slug=slug, title=slug), [SuiteColumn(protocol=self.protocol, metric=metric)], None
             )
@@ -194,4 +194,54 @@ class Verification(Contest):
         }
 
 
-CONTESTS = {"regression": Regression, "classification": Classification, "verification": Verification}
+class Embeddings(Contest):
+    """A sealed image list of 40 subjects with 10 images each, as ORL is."""
+
+    options = ImportOptions()
+    subjects = np.arange(400) // 10
+
+    def vectors(self, seed):
+        random = np.random.default_rng(seed)
+        return random.normal(size=(40, 12))[self.subjects] + random.normal(0, 0.6, (400, 12))
+
+    def table(self, twin):
+        rows, subjects, public = np.arange(400), self.subjects.copy(), self.subjects < 12
+        # Every file gives these two images one vector, so that swapping them changes no value.
+        if twin.public_labels:
+            subjects[[0, 10]] = subjects[[10, 0]]
+        if twin.private_labels:
+            subjects[~public] = np.random.default_rng(1).permutation(subjects[~public])
+        return pl.DataFrame(
+            {
+                "image": [f"own-image-{row}.jpg" for row in rows],
+                "subject": [f"own-subject-{subject}" for subject in subjects],
+                "split": np.where(public, "public", "private"),
+                "slice_camera": np.where(rows < 392, np.array(["phone", "studio"])[rows % 2], "webcam"),
+            }
+        )
+
+    def load(self, twin):
+        self.table(twin).write_csv(path := self.world.folder / "truth.csv")
+        demo = DemoDataset("image-list", "contest", "Synthetic", (path,), sealed=True)
+        protocol = self.world.load(demo, organiser=self.organiser)
+        protocol.slug = "main"
+        protocol.save()
+        return protocol
+
+    def upload(self, team, *, seed, mark=None, **fields):
+        table, vectors = self.protocol.truth.load().table, self.vectors(seed)
+        vectors[10] = vectors[0]
+        rows = table["source_id"].str.extract(r"(\d+)").cast(int).to_numpy()
+        file = pl.DataFrame(vectors[rows], orient="row").insert_column(0, table["id"].alias("image"))
+        file = file.with_columns(pl.lit("x").alias(mark)) if mark else file
+        submission = self.world.embedded(team, self.protocol, file, **fields)["main"]
+        assert submission.status == "scored", submission.problems
+        return submission
+
+
+CONTESTS = {
+    "regression": Regression,
+    "classification": Classification,
+    "verification": Verification,
+    "embeddings": Embeddings,
+}

@@ -50,6 +50,11 @@ class RepeatableWorld(World):
         Clock.seconds += 60
         return submission
 
+    def embed(self, *arguments, **fields):
+        response = super().embed(*arguments, **fields)
+        Clock.seconds += 60
+        return response
+
 
 @contextmanager
 def replayed(folder):

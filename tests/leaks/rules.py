@@ -22,7 +22,7 @@ TWINS = {
     "open": Twin(private_entry=True),
 }
 # These list every trial, and say nothing about one.
-LISTS_OF_TRIALS = re.compile(r"/(trials\.csv|sample\.csv|file)($|\?)")
+LISTS_OF_TRIALS = re.compile(r"/(trials\.csv|images\.csv|sample\.csv|file)($|\?)")
 
 
 def spellings(results):

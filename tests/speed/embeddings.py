@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
 
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 
 import facebench
-from tests.servers import FACEBENCH
+from tests.servers import FACEBENCH, Redis, Site, Worker, find_program
 from tests.speed.inputs import IJBC_PAIRS
 from tests.speed.programs.embedding_peers import grid_accuracy
 from tests.speed.rows import at_most, faster, megabytes, require_same, unmeasured, values_of
@@ -21,7 +22,7 @@ FLOAT32 = 1e-3
 
 def rows(inputs):
     share = inputs.pairs / IJBC_PAIRS
-    for work in training_loop, ijb, lfw_all_pairs, many_pairs, large_gallery:
+    for work in training_loop, ijb, lfw_all_pairs, many_pairs, two_workers, large_gallery:
         (folder := inputs.folder / work.__name__).mkdir()
         yield from work(folder, np.random.default_rng(inputs.seed), share, inputs)
         (folder / "embeddings.npy").unlink(missing_ok=True)
@@ -134,6 +135,36 @@ def many_pairs(folder, random, share, inputs):
     two, one = timed(partial(shared, 2)), timed(partial(shared, 1))
     assert two.result == one.result == ours.result
     yield faster("Its tiles as files, by two single-threaded processes", two.seconds, "one", one.seconds, 1.7)
+
+
+def two_workers(folder, random, share, inputs):
+    """Through a server, from the upload to the result. A lower cap on time makes smaller tile jobs."""
+    count = int(100_000 * share**0.5)
+    work = f"All pairs of {count:,} x 512 on a server, by two single-threaded Celery workers"
+    if not find_program("redis-server"):
+        yield unmeasured(work, "redis-server is not installed")
+        return
+    write_list(folder, random, np.arange(count) // 5, 512, 1.5)
+    redis, file = Redis(folder / "redis", find_program), folder / "embeddings.npy"
+    single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+    site = Site(folder / "site", "--no-worker", JOB_SECONDS=120, BROKER_URL=redis.url)
+    site.env |= single
+    site.run("import", "image-list", folder / "list.csv", "--slug", "many", "--open")
+    client = facebench.Client(site.url, site.add_user("speed")["token"])
+
+    def by(workers):
+        with ExitStack() as running:
+            for number in range(workers):
+                parts = ("--only", "large") if number else ("--processes", 1)
+                running.enter_context(Worker(folder / f"worker-{number}", site, *parts))
+            # Waits for the workers to start.
+            client.check_embeddings("many", file)
+            return timed(partial(client.submit_embeddings, "many", file, name="Many"))
+
+    with redis, site:
+        two, one = by(2), by(1)
+    assert two.result["all-pairs"].metrics == one.result["all-pairs"].metrics
+    yield faster(work, two.seconds, "one", one.seconds, 1.7)
 
 
 def large_gallery(folder, random, share, inputs):

@@ -65,6 +65,23 @@ def test_correction_scores_again_from_the_embeddings(world, demo):
         world.load(demo, sealed=False)
 
 
+@pytest.mark.slow
+def test_both_protocols_have_rank_intervals_comparisons_cards_and_bundles(world, demo):
+    protocol, browser = world.load(demo), world.browser()
+    strong, weak = (
+        world.embedded(team, protocol, embeddings(protocol.truth.load(), skill=skill, seed=0))
+        for team, skill in (("strong", 0.8), ("weak", 0))
+    )
+    reveal(world, protocol)
+    for slug, each in strong.items():
+        assert [row["rank_interval"] for row in world.board(each.protocol)["results"]] == [[1, 1], [2, 2]]
+        compared = browser.get("/api/v1/compare/", {"a": each.id, "b": weak[slug].id}).json()
+        assert compared["metrics"][each.truth.primary]["p"] < 0.01
+        assert "Rank 1" in browser.get(each.get_absolute_url()).text
+        bundle = browser.get(f"{each.get_absolute_url()}bundle.zip").getvalue()
+        assert "main.tex" in zipfile.ZipFile(io.BytesIO(bundle)).namelist()
+
+
 def test_sealed_list_takes_a_corrected_subject(world, demo):
     protocol = world.load(demo)
     truth, table = protocol.truth.load(), pl.read_csv(demo.paths[0])

@@ -79,10 +79,11 @@ def kept_answer(view: Callable[..., Any]) -> Callable[..., Any]:
     def cached(request: HttpRequest, **slugs: str) -> Any:
         name = _name_of(request, **slugs)
         if name and (kept := caches["boards"].get(name)) and _has_no_wrong_token(request):
-            return HttpResponse(*kept, headers={"Vary": "Cookie"})
+            return HttpResponse(kept[0], headers=kept[1])
         response = view(request, **slugs)
         if name and response.status_code == HTTPStatus.OK:
-            caches["boards"].set(name, (response.render().content, response["Content-Type"]), PAGE_SECONDS)
+            response["Vary"] = "Cookie"
+            caches["boards"].set(name, (response.render().content, dict(response.headers)), PAGE_SECONDS)
         return response
 
     return cached
@@ -105,7 +106,7 @@ def kept_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         if name and (kept := caches["boards"].get(name)):
             before, menu, after = kept
             if settings.SESSION_COOKIE_NAME in request.COOKIES:
-                menu = _menu(request, request.user)
+                menu = _own_menu(request)
             return HttpResponse(MENU_MARK.join([before, menu, after]), headers={"Vary": "Cookie"})
         response = view(request, **slugs)
         if name and response.status_code == HTTPStatus.OK:
@@ -114,6 +115,15 @@ def kept_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
         return response
 
     return cached
+
+
+def _own_menu(request: HttpRequest) -> bytes:
+    """Django checks the session on every request. Only the link to organise can lag, as long as a page."""
+    user = request.user
+    if not user.is_authenticated:
+        return _menu(request, user)
+    name = _key(("menu", user.id, user.username, user.is_organiser))
+    return cast(bytes, caches["boards"].get_or_set(name, lambda: _menu(request, user), PAGE_SECONDS))
 
 
 def _menu(request: HttpRequest, user: Viewer) -> bytes:

@@ -47,7 +47,8 @@ def test_message_is_shown_once_and_to_its_reader_alone(world, protocol):
 
 def test_kept_answer_still_refuses_a_wrong_token(world, protocol):
     script, address = world.script(world.user("ada")), api(protocol, "leaderboard/")
-    assert script.get(address).json() == script.get(address).json() == world.board(protocol)
+    fresh, kept = script.get(address), script.get(address)
+    assert (fresh.json(), dict(fresh.headers)) == (kept.json(), dict(kept.headers))
     Token.objects.all().delete()
     assert script.get(address).status_code == 401
     assert Client(headers={"Authorization": "Bearer a b"}).get(address).status_code == 401

@@ -50,6 +50,16 @@ def test_sorts_by_a_differential_and_shows_it(world):
     assert "ser/site" in world.browser().get(protocol.get_absolute_url() + "board.csv?sort=ser/site").text
 
 
+def test_slice_of_a_board_that_ranks_across_groups_shows_accuracy(world):
+    protocol = load(world, primary="mean_minus_deviation_by_site")
+    submissions = [world.score(f"lab{seed}", protocol, skill=0.3, seed=seed) for seed in range(4)]
+    for sort in ("", protocol.truth.primary):
+        rows = world.board(protocol, slice="camera=rare", sort=sort)["results"]
+        values = [row["metrics"]["accuracy"]["value"] for row in rows]
+        assert values == sorted(values, reverse=True) != values[::-1]
+    assert "Worst slice" in world.browser().get(submissions[0].get_absolute_url()).text
+
+
 def test_differential_that_is_withheld_gives_no_order(world):
     olga = world.user("olga", is_organiser=True)
     protocol = load(world, sealed=True, organiser=olga)

@@ -3,6 +3,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.servers import Site, wait_for
 
@@ -27,7 +28,7 @@ def test_demo_has_every_task_and_a_sealed_board_and_leaves_the_real_home_alone(s
         f"{dataset['slug']}/{entry['slug']}": entry for dataset in datasets for entry in dataset["protocols"]
     }
     assert {"scut-fbp5500", "qlfw", "fgnet", "mirror"} <= {dataset["kind"] for dataset in datasets}
-    assert len({entry["task"] for entry in protocols.values()}) == 5
+    assert len({entry["task"] for entry in protocols.values()}) == 6
     assert any(entry["sealed"] for entry in protocols.values())
     assert {(board["count"], len(board["reported"])) for board in map(api.board, protocols)} == {(4, 0)}
     for page in ("/", "/account/login/", "/api/docs/", "/nothing/", BOARD):
@@ -114,3 +115,10 @@ def test_openapi_page_needs_nothing_from_elsewhere(visit):
     visitor = visit()
     visitor.page.goto("/api/docs/")
     visitor.sees("/leaderboard/")
+
+
+def test_sample_embeddings_answer_both_protocols_of_the_sealed_contest(site, visit):
+    visitor = visit().sign_in(*site.login)
+    visitor.upload_embeddings("demo-embeddings", site.samples / "demo-embeddings.csv", "Mine")
+    expect(visitor.page.locator(".badge.scored")).to_have_count(2)
+    visitor.inspect()

@@ -9,17 +9,6 @@ from leaderboard.boards.matrix import Matrix, Method
 IMPAIRMENTS = {"j2": "JPEG 2000", "jp": "JPEG", "wn": "Noise", "gb": "Blur", "co": "Contrast"}
 
 
-def by_list(matrix: Matrix) -> Sheet:
-    columns = [matrix.columns.get(f"view2-{code}") for code in IMPAIRMENTS]
-    rows = {
-        method: [column.value_cell(method) if column else None for column in columns]
-        for method in matrix.methods
-    }
-    return _sheet(
-        "Methods by impairment", rows, "Each impairment's own View 2 list, with its own thresholds."
-    )
-
-
 def by_slice(matrix: Matrix) -> Sheet:
     rows: dict[Method, list[ValueCell | None]] = {}
     if column := matrix.columns.get("view2-al"):
@@ -28,17 +17,20 @@ def by_slice(matrix: Matrix) -> Sheet:
         for method in filter(column.results.__contains__, matrix.methods):
             values = (each.get(method, {}).get(primary.key) for each in slices)
             rows[method] = [ValueCell(primary, value) if value else None for value in values]
-    footnote = "Slices of the View 2 list of all impairments, at that list's thresholds."
-    return _sheet("Methods by impairment, at one threshold", rows, footnote)
+    return _sheet(rows)
 
 
-def _sheet(title: str, value_cells: dict[Method, list[ValueCell | None]], footnote: str) -> Sheet:
+def _sheet(value_cells: dict[Method, list[ValueCell | None]]) -> Sheet:
     rows: list[list[Cell]] = [
         [*method, *cells, *_summary(cells)] for method, cells in value_cells.items() if any(cells)
     ]
     headings = ["Method", "Team", *IMPAIRMENTS.values(), "Mean", "Worst"]
     metric = next((f"{cell.metric.title}. " for cells in value_cells.values() for cell in cells if cell), "")
-    return Sheet(title, headings, rows, f"{metric}{footnote} The mean and the worst need all five.")
+    footnote = (
+        f"{metric}Slices of the View 2 list of all impairments, at that list's thresholds. "
+        "The mean and the worst need all five."
+    )
+    return Sheet("Methods by impairment, at one threshold", headings, rows, footnote)
 
 
 def _summary(cells: list[ValueCell | None]) -> list[Cell]:

@@ -13,7 +13,7 @@ from leaderboard.panels import mirror, qlfw
 Panel = Callable[[Matrix], Sheet]
 
 PANELS: dict[str, dict[str, Panel]] = {
-    "qlfw": {"impairments": qlfw.by_list, "impairments-all": qlfw.by_slice},
+    "qlfw": {"impairments-all": qlfw.by_slice},
     "mirror": {"mirroring": mirror.recovery},
 }
 # These show a dataset's facts, of which a sealed one has none.

@@ -199,14 +199,11 @@ def test_mirror_page_gives_the_share_of_the_gain_that_mirroring_recovers(world):
 
 
 def test_qlfw_page_gives_each_impairment_with_the_mean_and_the_worst(world):
-    codes = ["j2", "jp", "wn", "gb", "co"]
-    protocol = world.load(datasets.write_qlfw(world.folder, folds=2, pairs=30, lists=codes))
-    accuracies = []
-    for code in codes:
-        listed = protocol.dataset.protocols.get(slug=f"view2-{code}")
-        world.score("lab", listed, skill=0.3)
-        accuracies.append(world.board(listed)["results"][0]["metrics"]["accuracy"]["value"])
-    ((_, _, *cells),) = panel(world, protocol, "impairments")
+    protocol = world.pairs()
+    world.score("lab", protocol, skill=0.3)
+    sliced = (world.board(protocol, slice=f"impairment={code}") for code in ["j2", "jp", "wn", "gb", "co"])
+    accuracies = [board["results"][0]["metrics"]["accuracy"]["value"] for board in sliced]
+    ((_, _, *cells),) = panel(world, protocol, "impairments-all")
     assert [cell["value"] for cell in cells] == pytest.approx(
         [*accuracies, sum(accuracies) / 5, min(accuracies)]
     )

@@ -5,9 +5,9 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from benchmark import arrivals
-from benchmark.confirmation import Unconfirmed
 from benchmark.errors.refusals import answer, as_refusal, is_api, require_body_size
+from benchmark.requests import arrivals
+from benchmark.requests.confirmation import Unconfirmed
 
 
 class RefusalMiddleware(MiddlewareMixin):

@@ -11,7 +11,7 @@ from benchmark.accounts.models import User
 from benchmark.accounts.teams import enter
 from benchmark.accounts.tokens import issue_token
 from benchmark.models import Dataset, Protocol
-from benchmark.waiting import SLEEP
+from benchmark.requests.waiting import SLEEP
 from evaluation.jobs.evaluate import work
 from evaluation.models import Submission
 from evaluation.submissions.submitting import submit

@@ -105,7 +105,7 @@ class Invitation(models.Model):
 
 
 class SentForm(models.Model):
-    """A form that a browser has posted. `benchmark.replays` answers its repeats."""
+    """A form that a browser has posted. `benchmark.requests.replays` answers its repeats."""
 
     digest = models.CharField(max_length=64, primary_key=True)
     # Encrypted. Empty while the first request is under way.

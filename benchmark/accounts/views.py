@@ -14,10 +14,10 @@ from benchmark.accounts.forms import NameForm
 from benchmark.accounts.invitations import reply
 from benchmark.accounts.models import SignedInRequest, Token
 from benchmark.accounts.tokens import issue_token
-from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from benchmark.forms import cleaned
 from benchmark.models import Dataset
+from benchmark.requests.confirmation import require_confirmation
 
 
 @login_required

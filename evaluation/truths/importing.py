@@ -10,8 +10,8 @@ from django.db import IntegrityError, transaction
 from benchmark.accounts.models import User
 from benchmark.models import Dataset, Phase, Protocol, TruthVersion, Visibility
 from benchmark.storage.files import store
-from benchmark.suites import add_to_own_suite
 from evaluation.truths.corrections import Correction, previews
+from evaluation.truths.default_suite import add_to_own_suite
 from evaluation.truths.repairs import is_stored, require_stored, restore_files
 from evaluation.truths.versions import answers_all, new_version, own_name, store_files
 from facebench.datasets.registry import read_dataset

@@ -13,8 +13,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
-from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
+from benchmark.requests.confirmation import require_confirmation
 from evaluation.forms import ChangeForm
 from evaluation.models import Submission
 from evaluation.results.disclosure import primary_values

@@ -11,10 +11,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from benchmark.accounts import teams
 from benchmark.accounts.forms import TeamNameForm
 from benchmark.accounts.models import Entrant, SignedInRequest
-from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from benchmark.forms import fingerprint
 from benchmark.models import Dataset
+from benchmark.requests.confirmation import require_confirmation
 from benchmark.views import find_dataset
 from evaluation.submissions.membership import has_submitted, may_remove, move, removal_suspends, remove
 

@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from benchmark.api.conventions import errors
+from benchmark.requests.waiting import wait_until
 from benchmark.views import find_protocol
-from benchmark.waiting import wait_until
 from evaluation.api.submissions import SPLIT
 from evaluation.models import Setting
 from evaluation.results.comparisons import busy

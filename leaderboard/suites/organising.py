@@ -10,9 +10,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
-from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from benchmark.models import Suite
+from benchmark.requests.confirmation import require_confirmation
 from leaderboard.suites.defining import delete_suite, described, save_suite
 from leaderboard.suites.forms import DETAILS, SuiteForm
 

@@ -10,8 +10,8 @@ from django.template.loader import render_to_string
 
 from benchmark.forms import cleaned
 from benchmark.models import Dataset, Protocol
+from benchmark.requests.waiting import until_ready
 from benchmark.views import find_dataset, find_protocol
-from benchmark.waiting import until_ready
 from evaluation.models import Setting
 from evaluation.results.disclosure import disclose
 from evaluation.views.upload import instructions

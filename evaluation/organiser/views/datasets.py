@@ -16,9 +16,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
-from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset, Protocol, ReportedResult, Visibility
+from benchmark.requests.confirmation import require_confirmation
 from evaluation.embeddings.kits import issued_kit
 from evaluation.jobs.faults import storage_faults
 from evaluation.models import Job

@@ -13,10 +13,10 @@ from django.views.decorators.http import require_POST
 
 from benchmark.accounts.forms import RulingForm
 from benchmark.accounts.models import Entrant, SignedInRequest
-from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from benchmark.forms import cleaned
 from benchmark.models import Dataset
+from benchmark.requests.confirmation import require_confirmation
 from evaluation.models import Submission
 from evaluation.organiser import actions, archive
 from evaluation.organiser.access import organiser_view

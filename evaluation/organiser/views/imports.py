@@ -13,10 +13,10 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from benchmark.accounts.models import SignedInRequest
-from benchmark.confirmation import require_confirmation
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
-from benchmark.waiting import until_ready
+from benchmark.requests.confirmation import require_confirmation
+from benchmark.requests.waiting import until_ready
 from evaluation.jobs.queue import ahead_of
 from evaluation.models import Import, ImportStatus
 from evaluation.organiser import imports

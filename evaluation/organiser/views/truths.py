@@ -6,8 +6,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
-from benchmark.confirmation import require_confirmation
 from benchmark.models import Dataset
+from benchmark.requests.confirmation import require_confirmation
 from evaluation.models import Import
 from evaluation.organiser import actions, imports
 from evaluation.organiser.access import organiser_view, takes_organisers_file

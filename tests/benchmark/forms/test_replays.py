@@ -6,8 +6,8 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.db.models import F
 
-from benchmark import replays
 from benchmark.accounts.models import SentForm, Token, User
+from benchmark.requests import replays
 from tests.pages import form_on
 
 PASSWORD = "a long synthetic phrase"

@@ -28,7 +28,7 @@ from django.utils.crypto import salted_hmac
 
 from benchmark.accounts.models import SentForm
 from benchmark.errors.refusals import Refused, answer, as_refusal, is_api
-from benchmark.waiting import pause
+from benchmark.requests.waiting import pause
 
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet

@@ -1,0 +1,1 @@
+"""What happens around a view: repeated forms, confirmations, uploads that are still arriving."""

@@ -103,8 +103,11 @@ def test_rejected_and_failed_files_spend_no_slot_but_null_and_withdrawn_ones_do(
     rule(protocol, total_limit=2)
     assert world.score("lab", protocol, b"id,score\nx,1").status == "rejected"
     Submission.objects.filter(id=world.score("lab", protocol).id).update(status="failed")
-    constant = pl.read_csv(scores(protocol)).with_columns(score=3.0).write_csv().encode()
-    assert world.score("lab", protocol, constant).status == "scored"
+    # Constant on the public split alone, which only the truth can tell.
+    public = protocol.truth.load().table["split"] == "public"
+    file = pl.read_csv(scores(protocol)).with_columns(score=pl.when(public).then(3.0).otherwise("score"))
+    null = world.score("lab", protocol, file.write_csv().encode())
+    assert (null.status, null.results.get(split="public").sort_key) == ("scored", None)
     change_own(world.score("lab", protocol), withdrawn=True)
     with pytest.raises(Refused, match="used all its 2"):
         world.queue("lab", protocol)

@@ -53,7 +53,12 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if response and isinstance(error, ValidationError):
         fields = response.data
         response.data = {
-            "detail": " ".join(f"{name}: {causes[0]}" for name, causes in fields.items()),
+            "detail": " ".join(f"{name}: {_first(causes)}" for name, causes in fields.items()),
             **fields,
         }
     return response
+
+
+def _first(causes: Any) -> str:
+    """A list field has its causes by the place of each wrong item."""
+    return _first(next(iter(causes.values()))) if isinstance(causes, dict) else str(causes[0])

@@ -68,7 +68,7 @@ def predictions(truth: Truth, *, skill: float, seed: int) -> pl.DataFrame:
 
 def _regression(method: _Method) -> dict[str, pl.Series]:
     scores = method.estimate(method.truth.table["label"].to_numpy())
-    return {"score": pl.Series(scores.clip(*method.truth.brief.scale or (None, None)).round(4))}
+    return {"score": pl.Series(scores.clip(*method.truth.brief.scale or (-np.inf, np.inf)).round(4))}
 
 
 def _classification(method: _Method) -> dict[str, pl.Series]:

@@ -43,6 +43,7 @@ def test_each_chart_is_drawn_and_gives_its_data(world, demo):
 
 
 @pytest.mark.parametrize("hidden", ["sealed", "draft"])
+@pytest.mark.slow
 def test_sealed_or_draft_dataset_gives_no_analysis(world, hidden):
     world.load(write_scut(world.folder, images=1650, raters=2), sealed=hidden == "sealed")
     if hidden == "draft":

@@ -61,6 +61,7 @@ def test_each_pages_query_count_is_pinned_and_does_not_grow_with_the_rows(world)
     assert {address: count(address) for address in pinned} == pinned
 
 
+@pytest.mark.slow
 def test_every_board_of_every_task_has_pages_whose_plots_all_draw(world):
     seen = set()
     writers = [
@@ -135,6 +136,7 @@ def test_own_private_submissions_are_offered_for_comparison_to_their_team_alone(
     assert str(private.id) not in world.browser(world.user("rival")).get(public.get_absolute_url()).text
 
 
+@pytest.mark.slow
 def test_bundle_is_named_safely_and_holds_the_hashes(world):
     submission = world.score("lab", world.ratings(), name='../a"b; é')
     response = world.browser().get(submission.get_absolute_url() + "bundle.zip")

@@ -85,7 +85,8 @@ def curve_values(separation, step):
 
 
 def subjects_of(table):
-    return np.unique(table.select("subject_a", "subject_b").to_numpy().T, return_inverse=True)[1]
+    names = table.select("subject_a", "subject_b").to_numpy().T
+    return np.unique(names, return_inverse=True)[1].reshape(names.shape)
 
 
 def pairs(rng, table, *, separation=SEPARATION, step=None, named=True, **methods):

@@ -72,6 +72,7 @@ def test_rejected_file_exits_with_1_and_a_wrong_call_with_2(lists, scores, tmp_p
     assert (unnamed.exit_code, "view2-al" in unnamed.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_submit_waits_and_prints_the_result_the_rank_and_the_link(site, lists, scores):
     printed = site.run("submit", "lfw/view2", scores, "--name", "[red]Mine", token=site.token).stdout
     assert re.search(rf"Accuracy.*\nRank 1\n{site.url}/submissions/", printed, re.S)
@@ -84,6 +85,7 @@ def test_submit_waits_and_prints_the_result_the_rank_and_the_link(site, lists, s
     assert json.loads(as_json.stdout).items() >= (offline | {"rank": None}).items()
 
 
+@pytest.mark.slow
 def test_check_tells_right_from_wrong_and_submits_nothing(site, scores):
     before = site.client(site.token).get("/api/v1/submissions/").json()["count"]
     assert (
@@ -103,10 +105,12 @@ def test_check_tells_right_from_wrong_and_submits_nothing(site, scores):
         ("lfw", "abc", "DATASET/PROTOCOL"),
     ],
 )
+@pytest.mark.slow
 def test_wrong_token_or_protocol_is_named(site, scores, protocol, token, cause):
     assert cause in site.run("check", protocol, scores, token=token, check=False).stderr
 
 
+@pytest.mark.slow
 def test_lines_on_the_protocols_page_work_as_copied(site, scores, program):
     page = site.client().get("/datasets/lfw/protocols/view2/").text
     command, curl, python = map(unescape, re.findall(r"<pre data-copy[^>]*>(.*?)</pre>", page, re.S))
@@ -122,6 +126,7 @@ def test_lines_on_the_protocols_page_work_as_copied(site, scores, program):
         )
 
 
+@pytest.mark.slow
 def test_taken_name_and_unknown_dataset_add_no_user(site):
     assert "already exists" in site.run("user", "add", "LAB", check=False).stderr
     assert "no dataset" in site.run("user", "add", "new", "--enter", "none", check=False).stderr
@@ -129,6 +134,7 @@ def test_taken_name_and_unknown_dataset_add_no_user(site):
     assert json.loads(site.run("user", "change", "new", "--reset-password", "--json").stdout)["password"]
 
 
+@pytest.mark.slow
 def test_release_takes_a_sealed_datasets_slug(site, tmp_path):
     options = ["--task", "regression", "--scale", 1, 10, "--keep-ids"]
     assert (

@@ -177,3 +177,8 @@ def test_spent_or_closed_protocol_does_not_hold_the_others_back(world):
     protocol.save()
     assert list(world.embedded("other", protocol, content)) == ["identification"]
     assert world.embed("other", protocol, content, protocols="all-pairs").status_code == 403
+
+
+def test_wrong_item_among_the_protocols_is_named(world, protocol):
+    answer = world.embed("lab", protocol, b"image,a", protocols="no\0slug")
+    assert (answer.status_code, answer.json()["detail"][:10]) == (400, "protocols:")

@@ -88,7 +88,7 @@ def test_a_turned_photo_comes_out_upright(home):
         (PIXELS[..., 0], "GIF", PIXELS[..., [0, 0, 0]]),
         (PIXELS[..., [0, 1, 2, 0]], "PNG", PIXELS[..., [0, 1, 2, 0]]),
         (PIXELS[..., 0] * np.uint16(257), "TIFF", PIXELS[..., 0] * np.uint16(257)),
-        (PIXELS[..., 0] * np.uint16(257), "PPM", PIXELS[..., 0] * np.uint16(257)),
+        (PIXELS[..., 0].astype(np.int32) * 257, "PPM", PIXELS[..., 0] * np.uint16(257)),
     ],
 )
 def test_grey_transparent_and_deep_images_keep_their_values(home, stored, kind, expected):

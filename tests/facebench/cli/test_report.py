@@ -104,6 +104,7 @@ def test_a_manifest_reaches_no_file_outside_its_folder(tmp_path):
     assert (tmp_path / "outside").exists()
 
 
+@pytest.mark.slow
 def test_a_real_model_on_lfw_gets_its_known_values(report, data, tmp_path):
     done = report("lfw", data / "lfw/pairs.txt", data / "lfw-scores/angles-by-image.txt", "--distance")
     assert done.exit_code == 0, done.output

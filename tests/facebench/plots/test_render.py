@@ -63,6 +63,7 @@ def every_plot():
     return found.values()
 
 
+@pytest.mark.slow
 def test_every_plot_is_drawn_with_its_stamp_and_names():
     for plot, entries in every_plot():
         labels = texts(render(plot, entries, format="svg", stamp="Synthetic data"))

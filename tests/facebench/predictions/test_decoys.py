@@ -121,6 +121,7 @@ def written(columns, order, path):
 
 @pytest.mark.parametrize("sealed", [False, True])
 @pytest.mark.parametrize("task", CLEAN)
+@pytest.mark.slow
 def test_decoy_columns_never_change_the_answers(task, sealed, tmp_path):
     chance, outcomes = random.Random(f"{task} {sealed}"), Counter()
     kinds = ["truth", "noise", "whole noise", "flags", "percentages", "threshold", "second score", "index"]

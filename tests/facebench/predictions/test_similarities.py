@@ -211,6 +211,7 @@ def test_one_column_npy(templates, read):
     assert np.array_equal(read(file.getvalue(), truth).values, scores)
 
 
+@pytest.mark.slow
 def test_a_long_file_keeps_its_line_numbers_and_takes_fail(templates, read, refusal):
     truth, scores = templates
     lines = truth.table.select("id", score=scores).write_csv().splitlines()

@@ -68,6 +68,7 @@ def test_a_tiny_list_has_no_score(task):
     assert (found.score, found.flagged) == (None, False)
 
 
+@pytest.mark.slow
 def test_lfws_list_is_flagged_as_published_and_even_when_sealed(data, sealed):
     truth = read_dataset("lfw", [data / "lfw/pairs.txt"], ImportOptions()).protocols[0].truth
     kept = audit(sealed(truth, keep_ids=True, published=True))
@@ -82,6 +83,7 @@ def test_lfws_list_is_flagged_as_published_and_even_when_sealed(data, sealed):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_pairs_drawn_from_lfws_people_stay_at_chance(data, sealed, seed, tmp_path):
     draw_pairs(read_images(data / "lfw/people.txt"), pairs=3600, folds=None, seed=seed).write_csv(
         tmp_path / "t.csv"

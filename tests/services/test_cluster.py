@@ -151,7 +151,9 @@ def test_stopping_the_workers_costs_an_upload_no_attempt(cluster, client):
 def test_outage_of_the_bucket_refuses_new_uploads_and_fails_no_old_one(cluster, client):
     count = "SELECT count(*) FROM evaluation_submission"
     with ExitStack() as outage:
-        with last_attempt_under_way(cluster, client) as queued:
+        with paused(cluster.worker.role("worker")):
+            queued = client.upload(OPEN, cluster.contest.file()).raise_for_status().json()["id"]
+            cluster.web.query("UPDATE evaluation_job SET attempt = 2")
             outage.enter_context(down(cluster.bucket))
         before = cluster.web.query(count)
         refused = client.upload(OPEN, b"x")

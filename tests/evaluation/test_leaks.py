@@ -100,4 +100,4 @@ def test_no_stored_file_has_an_address(world):
     for stored, prefix in itertools.product(
         (protocol.truth.truth_file, submission.file), ("", "files/", "media/", "static/")
     ):
-        assert world.browser(submission.user).get(f"/{prefix}{stored}").status_code == 404
+        assert world.browser(submission.user).get(f"/{prefix}{stored}", follow=True).status_code == 404

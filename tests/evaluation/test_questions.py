@@ -16,6 +16,8 @@ from evaluation.submissions.erasing import erase_account
 from tests.pages import followed
 from tests.world import drain, scores
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def protocol(world):

@@ -22,6 +22,8 @@ from tests.evaluation.contests.moods import (
 from tests.pages import confirm, followed, form_on, question
 from tests.world import drain, fresh
 
+pytestmark = pytest.mark.slow
+
 CORRECT = ORGANISE + "correct/"
 FEW = [1, 2, 11, 12]
 BEFORE = [(1, "A", 0.9), (2, "B", 0.6)]

@@ -14,6 +14,8 @@ from facebench.methods.folds import parts_of
 from facebench.methods.registry import SHALLOW, load_method
 from facebench.synthetic.datasets import write_fgnet, write_mirror, write_scut
 
+pytestmark = pytest.mark.slow
+
 SCUT = "scut-fbp5500"
 
 
@@ -133,7 +135,6 @@ def test_subset_mean_reaches_the_independently_computed_values(scored, data):
     assert [metrics[key] for key in ("pc", "mae", "rmse")] == pytest.approx(expected, abs=1e-6)
 
 
-@pytest.mark.slow
 def test_real_landmarks_predict_ratings_and_the_empty_file_gets_the_training_mean(run, data, tmp_path):
     lists, out = data / "scut-fbp5500/train_test_files.zip", tmp_path / "out.csv"
     truth = facebench.load(SCUT, lists, protocol="cv10-cm").spec.truth.table

@@ -8,6 +8,8 @@ from facebench.datasets.columns import pair_truth
 from facebench.sealing.audit import audit
 from facebench.sealing.pairs import draw_pairs
 
+pytestmark = pytest.mark.slow
+
 
 def listed(rows):
     return pair_truth(pl.DataFrame(rows, schema=["image_a", "image_b", "label"], orient="row"))

@@ -11,6 +11,8 @@ from evaluation.results.standings import change_own
 from tests.leaderboard.suites.scene import get, make, rows, table, value
 from tests.world import scores
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def two(world):

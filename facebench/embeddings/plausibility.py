@@ -15,44 +15,58 @@ from facebench.scoring.layout import per_truth
 from facebench.scoring.registry import task_of
 from facebench.tables.problems import Problem, Rejected
 
-# So many pairs of each kind tell a model from chance.
+# So many pairs of each kind show that a good model beats chance. A weak one may need the larger sample.
 SAMPLE = 300
+LARGE_SAMPLE = 20_000
 # The sample is drawn from about so many pairs of its kind at most.
 MOST_LISTED = 1_000_000
+
+Sample = list[tuple[Ints, pl.Series, pl.Series]]
 
 
 def check_order(vectors: Vectors, truth: Truth) -> None:
     """Rows without names must beat chance."""
-    if vectors.named_by:
-        return
+    if not (
+        vectors.named_by
+        or _beats_chance(vectors, _small_sample(truth))
+        or _beats_chance(vectors, _sample(truth, LARGE_SAMPLE))
+    ):
+        cause = "The rows have no names and do no better than chance, so they are probably in another order."
+        remedy = "Give the images' names beside the matrix (from Python, `images=`): then any result stands."
+        raise Rejected(Problem(f"{cause} {remedy}"))
+
+
+def _beats_chance(vectors: Vectors, sample: Sample) -> bool:
+    """True also where the sample cannot tell."""
     space, sides = Space(vectors.matrix, vectors.rows, vectors.metric), []
-    for rows, a, b in _sample(truth):
+    for rows, a, b in sample:
         if not len(rows):
-            return
+            return True
         pairs = (
             (vectors.images.find(a), vectors.images.find(b)) if vectors.images else (2 * rows, 2 * rows + 1)
         )
         sides.append(np.sort(space.scores(*pairs)))
     genuine, impostor = (side[side > -np.inf] for side in sides)
     if not (count := len(genuine) * len(impostor)):
-        return
+        return True
     error = math.sqrt((len(genuine) + len(impostor) + 1) / (3 * count))
-    if not 2 * Roc.of(genuine, impostor).auc() - 1 > min(3 * error, 0.5):
-        cause = "The rows have no names and do no better than chance, so they are probably in another order."
-        remedy = "Give the images' names beside the matrix (from Python, `images=`): then any result stands."
-        raise Rejected(Problem(f"{cause} {remedy}"))
+    return 2 * Roc.of(genuine, impostor).auc() - 1 > min(3 * error, 0.5)
 
 
 @per_truth
-def _sample(truth: Truth) -> list[tuple[Ints, pl.Series, pl.Series]]:
+def _small_sample(truth: Truth) -> Sample:
+    return _sample(truth, SAMPLE)
+
+
+def _sample(truth: Truth, size: int) -> Sample:
     """The rows and images of some genuine and some impostor pairs. One image stands for a template."""
     pairs = truth.table if task_of(truth.brief).matches_pairs else _neighbours(truth)
-    samples: list[tuple[Ints, pl.Series, pl.Series]] = []
+    samples: Sample = []
     labels = pairs["label"].to_numpy()
     for is_of_kind in (labels, ~labels):
         stride = int(np.count_nonzero(is_of_kind)) // MOST_LISTED + 1
         rows = stride * np.flatnonzero(is_of_kind[::stride])
-        rows = rows[:: max(1, len(rows) // SAMPLE)]
+        rows = rows[:: max(1, len(rows) // size)]
         sides = [pairs[name if name in pairs else "id"].gather(rows) for name in ("image_a", "image_b")]
         if (members := members_of(truth)) is not None:
             firsts = members.filter(pl.col("template").is_first_distinct())

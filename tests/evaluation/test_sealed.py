@@ -13,6 +13,8 @@ from evaluation.organiser import actions
 from evaluation.results.standings import change_own
 from tests.world import api, drain, fresh, scores
 
+pytestmark = pytest.mark.slow
+
 HOUR = timedelta(hours=1)
 
 

@@ -4,7 +4,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmark.errors.refusals import Refused
-from benchmark.models import Dataset
+from benchmark.models import Dataset, _read_truth
 from evaluation.models import Job, Submission
 from evaluation.truths.importing import Choices, import_dataset, plan_import, save_import
 from facebench.synthetic import datasets
@@ -204,14 +204,18 @@ def test_truths_that_differ_in_column_order_only_keep_their_own_slices(world):
         slice_a=pl.Series(["x"] * 10 + ["y"] * 10), slice_b=pl.Series(["y"] * 10 + ["x"] * 10)
     )
     protocols = []
-    for slug, slices in ("one", ["slice_a", "slice_b"]), ("two", ["slice_b", "slice_a"]):
+    for slug, slices, name, right in (
+        ("one", ["slice_a", "slice_b"], "First half", (10, 2)),
+        ("two", ["slice_b", "slice_a"], "Second half", (8, 10)),
+    ):
         path, dataset = world.folder / "truth.csv", Dataset(slug=slug, kind="table")
         rows.select("id", "label", *slices).write_csv(path)
         import_dataset(dataset, [path], Choices("classification", sealed=False))
         protocols.append(dataset.protocols.get())
+        # The first dataset gets an entry after each import, from a worker that reads its truth anew.
+        _read_truth.cache_clear()
+        world.score(name[0], protocols[0], file_of(guesses(*right)), name=name)
     one, two = (protocol.truth for protocol in protocols)
     assert one.digest == two.digest
     assert [version.load().slice_names for version in (one, two)] == [["a", "b"], ["b", "a"]]
-    for name, right in ("First half", (10, 2)), ("Second half", (8, 10)):
-        world.score(name[0], protocols[0], file_of(guesses(*right)), name=name)
     assert [name for _, _, name in world.rows(protocols[0], slice="a=x")] == ["First half", "Second half"]

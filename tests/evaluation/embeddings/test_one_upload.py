@@ -17,6 +17,8 @@ from evaluation.submissions.erasing import erase_account
 from facebench.synthetic import datasets
 from tests.world import api
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def world(world, django_capture_on_commit_callbacks):

@@ -17,7 +17,7 @@ from facebench.scoring.ranks import RankInterval, rank_intervals
 from facebench.scoring.registry import TASKS
 from facebench.scoring.result import Result
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.filterwarnings("error"), pytest.mark.slow]
 CLASSES = tuple("abcdefg")
 PARTS = pl.Enum(["z", "unused", "m", "a"])
 

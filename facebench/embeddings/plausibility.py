@@ -45,7 +45,7 @@ def _beats_chance(vectors: Vectors, sample: Sample) -> bool:
         pairs = (
             (vectors.images.find(a), vectors.images.find(b)) if vectors.images else (2 * rows, 2 * rows + 1)
         )
-        sides.append(np.sort(space.scores(*pairs)))
+        sides.append(np.sort(space.sample_scores(*pairs)))
     genuine, impostor = (side[side > -np.inf] for side in sides)
     if not (count := len(genuine) * len(impostor)):
         return True

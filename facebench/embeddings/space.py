@@ -35,6 +35,7 @@ GRID = 2.0**36
 CHUNK = 1 << 17
 _CHUNKS_PER_THREAD = 64
 _UNLOAD_BYTES = 1 << 27
+_SCATTERED_PAIRS = 64
 # BLAS splits a longer sum among its threads, which changes the last bits.
 _LONGEST_SUM = 8192
 
@@ -103,8 +104,11 @@ def rows_of(matrix: Array, rows: Ints) -> Array:
 def unload(matrix: Array, passed: slice) -> None:
     """In a pass over a mapped file, gives its pages back now and then, so it is never all in memory."""
     rows = max(1, _UNLOAD_BYTES // (matrix.shape[1] * matrix.itemsize))
-    if passed.start // rows == passed.stop // rows:
-        return
+    if passed.start // rows != passed.stop // rows:
+        _give_back(matrix)
+
+
+def _give_back(matrix: Array) -> None:
     owner: object = matrix
     while isinstance(owner, np.ndarray):
         # Any other map may hold changes, which would be lost.
@@ -173,6 +177,16 @@ class Space:
 
         in_chunks(len(a), self.width, multiply)
         return self._scores(dots, squares_a, squares_b)
+
+    def sample_scores(self, a: Ints, b: Ints) -> Floats:
+        """`scores` for pairs from all over a mapped file, where reading one row may load megabytes."""
+        if self.matrix.nbytes <= _UNLOAD_BYTES:
+            return self.scores(a, b)
+        scores = np.empty(len(a))
+        for chunk in cut(len(a), _SCATTERED_PAIRS):
+            scores[chunk] = self.scores(a[chunk], b[chunk])
+            _give_back(self.matrix)
+        return scores
 
     def scores_at(self, a: Ints, b: Ints, cells: Ints) -> Floats:
         """The exact scores of some cells, counted row by row, of the block of `a` against `b`."""

@@ -45,6 +45,21 @@ def test_first_upload_and_a_correction_that_adds_trials_never_both_win(site, tmp
     assert {tuple(each) for each in rounds} <= {(False, 4, "scored"), (True, 5, "rejected")}
 
 
+def test_ijb_b_does_not_replace_ijb_c(site, tmp_path):
+    lines = [f"{a} {100 + b} {a == b:d}" for a in range(6) for b in range(6)]
+    first, second = (tmp_path / f"{release}_template_pair_label.txt" for release in ("ijbc", "ijbb"))
+    first.write_text("\n".join(lines))
+    second.write_text("\n".join(lines[:24]))
+    site.run("import", "ijb", first, "--open")
+    truths = "SELECT id, truth_id FROM benchmark_protocol"
+    with site:
+        before = site.query(truths)
+        refused = site.run("import", "ijb", second, "--open", check=False)
+        assert refused.returncode == 1
+        assert "12 of 36 trials removed" in refused.stderr
+        assert site.query(truths) == before
+
+
 def test_late_upload_correction_and_retry_through_the_real_server(site):
     import_table(site, TRUTH, "--open")
     with site:

@@ -28,6 +28,8 @@ def refusal(site, *arguments):
         ("STORAGE_URL", f"s3://key:hunter2@{NOWHERE}/bucket"),
         ("STORAGE_URL", f"s3://key:hunter2@bucket?endpoint=http://{NOWHERE}"),
     ],
+    # The port differs between pytest's processes, which must all collect the same names.
+    ids=lambda text: text.replace(NOWHERE, "nowhere"),
 )
 def test_wrong_setting_is_named_in_one_line(tmp_path, name, value):
     assert f"FACEBENCH_{name}" in refusal(Site(tmp_path, **{name: value}))

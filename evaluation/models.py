@@ -3,13 +3,17 @@ from typing import Any, Self
 
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Now
 from django.urls import reverse
 from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, Team, User, Viewer
 from benchmark.models import Dataset, Protocol, TruthVersion
 from benchmark.validators import plain_text, web_link
+from evaluation.jobs.models import Job as Job
+from evaluation.jobs.models import Jobs as Jobs
+from evaluation.jobs.models import Work as Work
+from evaluation.organiser.models import Import as Import
+from evaluation.organiser.models import ImportStatus as ImportStatus
 from evaluation.results import models as result_models  # noqa: F401
 from facebench.predictions.read_as import ReadAs
 
@@ -125,6 +129,10 @@ class Submission(models.Model):
     paper_url = models.URLField("link to the paper", max_length=300, blank=True, validators=[web_link])
     code_url = models.URLField("link to the code", max_length=300, blank=True, validators=[web_link])
     private = models.BooleanField(default=False, help_text="Keep it off the board. Your team still sees it.")
+    # What its protocol's tracks ask for, by each field's key. See `evaluation.submissions.declaring`.
+    declared = models.JSONField(default=dict, db_default={}, blank=True)
+    # The organisers' own. It stands beside the ranks, so none of its results is ever `best`.
+    baseline = models.BooleanField(default=False, db_default=False)
     check_only = models.BooleanField(default=False)
     # Paid for with a slot that the organiser granted.
     extra_slot = models.BooleanField(default=False)
@@ -165,6 +173,7 @@ class Submission(models.Model):
         indexes = [
             models.Index(fields=["team", "protocol", "name"], name="submissions_of_a_row"),
             models.Index(fields=["user", "created_at"], name="submissions_of_a_user"),
+            models.Index(fields=["protocol"], condition=Q(baseline=True), name="baselines"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -303,118 +312,3 @@ class StoredSliceDifferences(models.Model):
 
     def __str__(self) -> str:
         return self.by
-
-
-class ImportStatus(models.TextChoices):
-    WORKING = "working"
-    # The organiser has yet to agree to its preview.
-    ASKING = "asking"
-    DONE = "done"
-    REJECTED = "rejected"
-
-
-class Import(models.Model):
-    """An organiser's files on their way to a truth, or a return to an earlier version. It lasts a day."""
-
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="imports")
-    # Null until it has made a new dataset.
-    dataset = models.ForeignKey(Dataset, null=True, on_delete=models.CASCADE, related_name="imports")
-    back_to = models.ForeignKey(TruthVersion, null=True, on_delete=models.CASCADE, related_name="+")
-    # Each file's stored name and its own.
-    files = models.JSONField(default=list)
-    # The form's fields as they were sent, and what they say about the files.
-    fields = models.JSONField(default=dict)
-    choices = models.JSONField(default=dict)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    status = models.CharField(max_length=10, choices=ImportStatus, default=ImportStatus.WORKING)
-    step = models.PositiveSmallIntegerField(default=0)
-    # What it would change, and from which versions. It goes ahead only while both are as agreed.
-    preview = models.JSONField(default=list)
-    earlier_versions = models.JSONField(default=list)
-    agreed = models.BooleanField(default=False)
-    # What it did, or the problems that stopped it.
-    messages = models.JSONField(default=list)
-    question = models.JSONField(null=True)
-
-    def __str__(self) -> str:
-        return str(self.id)
-
-    def get_absolute_url(self) -> str:
-        return reverse("organise-import", args=[self.id])
-
-
-class Work(models.IntegerChoices):
-    """The kinds of job. `evaluation.jobs.kinds` says what does each."""
-
-    UPLOAD = 10, "scoring"
-    # Against the protocol's next truth, which waits for these.
-    CORRECTION = 20, "rescoring"
-    # Of a result that older scoring code gave.
-    UPGRADE = 30, "upgrading"
-    # A share of all pairs, for a submission's job that waits for it.
-    TILE = 40, "comparing pairs"
-    COMPARISON = 60, "comparing"
-    IMPORT = 70, "importing"
-    # Of a list that an older leak audit passed.
-    AUDIT = 90, "auditing"
-
-
-def kinds_of_work() -> list[tuple[int, str]]:
-    """A function, so that a new kind needs no migration."""
-    return list(Work.choices)
-
-
-class Jobs(models.QuerySet["Job"]):
-    def live(self) -> Self:
-        return self.filter(failure="")
-
-    def failed(self) -> Self:
-        return self.exclude(failure="")
-
-
-class Job(models.Model):
-    """Work for a worker. This row, not a message, is the truth about it, and goes when it is done."""
-
-    kind = models.PositiveSmallIntegerField(choices=kinds_of_work, default=Work.UPLOAD)
-    # The submission that lacks a result. Any other job has a key, and what it needs in `arguments`.
-    submission = models.OneToOneField(Submission, null=True, on_delete=models.CASCADE)
-    # Names the work, so that asking for it twice queues it once.
-    key = models.CharField(max_length=200, blank=True)
-    arguments = models.JSONField(default=dict)
-    queue = models.CharField(max_length=10)
-    # Lower goes first. It is 0 for all work that a person waits for.
-    priority = models.PositiveSmallIntegerField(default=0)
-    # Such as "team 7". Owners take turns: when a job ends, its owner's others start to wait anew.
-    owner = models.CharField(max_length=40, blank=True)
-    waits_since = models.DateTimeField(db_default=Now())
-    # Why the workers gave a rescoring up. The row then waits for someone to try it again.
-    failure = models.CharField(max_length=300, blank=True)
-    attempt = models.PositiveIntegerField(default=0)
-    # Attempts lost to a service being down, which say nothing about the file.
-    excused = models.PositiveIntegerField(default=0)
-    # Its file passed the cap on reading, so the next attempt rejects it unread.
-    overran = models.BooleanField(default=False)
-    # No worker takes it until these are done. See `evaluation.embeddings.tiles`.
-    tiles_left = models.PositiveIntegerField(default=0, db_default=0)
-    lease_until = models.DateTimeField(null=True)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    objects = Jobs.as_manager()
-
-    class Meta:
-        indexes = [
-            models.Index(fields=["queue", "priority", "waits_since", "id"], name="jobs_in_turn"),
-            models.Index(fields=["owner"], name="jobs_of_an_owner"),
-        ]
-        constraints = [models.UniqueConstraint(fields=["key"], condition=~Q(key=""), name="one_job_per_key")]
-
-    def __str__(self) -> str:
-        return f"Submission {self.submission_id}" if self.submission_id else f"Job `{self.key}`"
-
-    @property
-    def own_submission(self) -> Submission:
-        """For a job that is known to be a submission's."""
-        assert self.submission
-        return self.submission

@@ -3,7 +3,7 @@ import django.db.models.functions.datetime
 from django.apps.registry import Apps
 from django.db import migrations, models
 
-import evaluation.models
+import evaluation.jobs.models
 
 CORRECTION, UPGRADE = 20, 30
 
@@ -51,7 +51,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="job",
             name="kind",
-            field=models.PositiveSmallIntegerField(choices=evaluation.models.kinds_of_work, default=10),
+            field=models.PositiveSmallIntegerField(choices=evaluation.jobs.models.kinds_of_work, default=10),
         ),
         migrations.AlterField(
             model_name="job",

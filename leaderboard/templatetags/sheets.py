@@ -21,7 +21,7 @@ def of(metric_values: MetricValues, metric: Metric) -> MetricValue | None:
     return metric_values.get(metric.key)
 
 
-def _cell(cell: Cell, *, textual: bool, best: bool) -> str:
+def _cell(cell: Cell, *, textual: bool, best: bool, is_name: bool) -> str:
     """Written here, as a template would take five times as long over a table of hundreds of cells."""
     # Only long text may wrap.
     style = ("name" if len(printed(cell)) > 20 else "") if textual else "num strong" if best else "num"
@@ -29,23 +29,40 @@ def _cell(cell: Cell, *, textual: bool, best: bool) -> str:
         content = conditional_escape(metric_value(cell.metric, cell.metric_value, cell.decimals, cell.signed))
     else:
         content = mark_safe(f"<bdi>{escape(printed(cell))}</bdi>")
+    if is_name:
+        return f'<th scope="row" class="{style}">{content}</th>'
     return f'<td class="{style}">{content}</td>'
 
 
+def _order(sheet: Sheet, name: str, main: str) -> list[int]:
+    """The name's column, then the main one and those after it, then those that were passed over."""
+    first = sheet.keys.index(name) if name else 0
+    others = [column for column in range(len(sheet.columns)) if column != first]
+    valued = (column for column in others if sheet.value_cells_in(column))
+    second = sheet.keys.index(main) if main else next(valued, 0)
+    return [first, *sorted(others, key=lambda column: column < second)]
+
+
 @register.inclusion_tag("leaderboard/sheet.html")
-def table(sheet: Sheet) -> dict[str, Any]:
-    textual, best = sheet.textual, sheet.best
+def table(sheet: Sheet, name: str = "", main: str = "") -> dict[str, Any]:
+    """`name` and `main` are columns' keys. By default: the first column, and the first with values."""
+    textual, best, headings, order = sheet.textual, sheet.best, sheet.headings, _order(sheet, name, main)
     rows = [
         mark_safe(
             "".join(
-                _cell(cell, textual=textual[column], best=(place, column) in best)
-                for column, cell in enumerate(row)
+                _cell(row[at], textual=textual[at], best=(place, at) in best, is_name=at == order[0])
+                for at in order
             )
         )
         for place, row in enumerate(sheet.rows)
     ]
     weak = any(isinstance(cell, ValueCell) and cell.metric_value.weak for row in sheet.rows for cell in row)
-    return {"sheet": sheet, "weak": weak, "headings": zip(sheet.headings, textual, strict=True), "rows": rows}
+    return {
+        "sheet": sheet,
+        "weak": weak,
+        "headings": [(headings[at], textual[at]) for at in order],
+        "rows": rows,
+    }
 
 
 @register.simple_tag

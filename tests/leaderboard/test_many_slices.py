@@ -94,7 +94,7 @@ def test_many_folds_are_paged(world):
         page.text.split('id="folds"')[1].split("</table>")[0]
         for page in (first, world.browser().get(card + "?folds=2"))
     ]
-    assert [table.count("<tr><td") for table in tables] == [50, 10]
+    assert [table.count('scope="row"') for table in tables] == [50, 10]
 
 
 def test_no_page_or_plot_reads_a_whole_way_of_slicing(world, pair, monkeypatch):

@@ -51,6 +51,12 @@ class Dataset(models.Model):
         "entry needs approval", default=False, help_text="Without approval, a new account is a new quota."
     )
     entry_terms = models.TextField("terms to accept on entry", blank=True)
+    asks_affiliation = models.BooleanField(
+        "entry asks for an affiliation",
+        default=False,
+        db_default=False,
+        help_text="Each entrant must give one. The boards show it beside the team.",
+    )
     team_size = models.PositiveSmallIntegerField("largest team", default=5, validators=[MinValueValidator(1)])
 
     # How the files were read and sealed. A correction uses the same, so ids and splits stay as they are.
@@ -87,6 +93,14 @@ class Dataset(models.Model):
 
     def log(self, actor: User | None, action: str) -> None:
         self.audit_log.create(actor=actor.username if actor else "command line", action=action)
+
+    def audience(self) -> models.QuerySet[User]:
+        """The entrants who hear its news: those who can see it, and whom no ruling has shut out."""
+        if self.visibility == Visibility.DRAFT:
+            return User.objects.none()
+        public = self.visibility == Visibility.PUBLIC
+        entrants = self.entrants.filter(Q(barred="") if public else Q(approved=True))
+        return User.objects.filter(id__in=entrants.values("user"))
 
     def is_organised_by(self, viewer: Viewer) -> bool:
         return viewer.is_authenticated and self.organisers.filter(id=viewer.id).exists()
@@ -313,6 +327,7 @@ class Suite(models.Model):
     title = models.CharField(max_length=160, validators=[plain_text])
     description = models.TextField(blank=True)
     rank_by = models.CharField(max_length=20, choices=RankBy, default=RankBy.MEAN)
+    declared_fields = models.JSONField(default=list, db_default=[], blank=True)
     owner = models.ForeignKey(User, null=True, blank=True, on_delete=models.SET_NULL, related_name="suites")
     # The dataset whose import made it, and whose later imports add to it.
     origin = models.OneToOneField(
@@ -349,6 +364,20 @@ class SuiteColumn(models.Model):
 
     def __str__(self) -> str:
         return self.heading or str(self.protocol)
+
+
+class Announcement(models.Model):
+    """What the organisers tell everyone who can see a dataset."""
+
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="announcements")
+    text = models.TextField(max_length=10_000)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.text[:80]
 
 
 class AuditEntry(models.Model):

@@ -53,7 +53,7 @@ class Setting(models.TextChoices):
     UNRESTRICTED_LABELLED = "unrestricted-labelled", "Unrestricted, labelled outside data"
 
 
-UPHELD = Q(status=Status.SCORED, hidden_reason="", team__ban_reason="")
+UPHELD = Q(status=Status.SCORED, hidden_reason="", team__ban_reason="", team__suspended=False)
 # On an open board.
 LISTED = UPHELD & Q(complete=True, check_only=False, private=False, withdrawn=False)
 # On a contest's boards, which read its record and not the team's flags.

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from benchmark.urls import DATASET, PROTOCOL
 from evaluation.api import catalogue
@@ -8,7 +8,7 @@ from evaluation.views import account, embeddings, monitoring, submissions, teams
 
 SUBMISSION = "submissions/<uuid:id>/"
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("datasets/", catalogue.datasets),
     path(DATASET, catalogue.dataset),
     path(DATASET + "images.csv", catalogue.images, name="images"),
@@ -22,6 +22,7 @@ api = [
     path(PROTOCOL + "checks/", api_submissions.check),
     path("submissions/", api_submissions.Mine.as_view()),
     path(SUBMISSION, api_submissions.submission, name="api-submission"),
+    path("", include("evaluation.organiser.api.urls")),
 ]
 
 urlpatterns = [

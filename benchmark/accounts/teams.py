@@ -5,7 +5,7 @@ from itertools import count
 from django.db import transaction
 from django.utils import timezone
 
-from benchmark.accounts.models import Entrant, Team, User, Viewer, new_secret
+from benchmark.accounts.models import Entrant, Standing, Team, User, Viewer, new_secret
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
 
@@ -27,20 +27,37 @@ def enter(dataset: Dataset, user: User, *, approved: bool = False, accept_terms:
         dataset=dataset, user=user, team=own_team(dataset, user), approved=not dataset.needs_approval
     )
     invited, _ = dataset.invitations.filter(user=user).delete()
-    if (approved or invited) and not entrant.approved:
+    if (approved or invited) and entrant.standing == Standing.WAITING:
         entrant.approved = True
         entrant.rulings += 1
-    if accept_terms and not entrant.accepted_terms_at:
-        entrant.accepted_terms_at = timezone.now()
+    if accept_terms and owes_terms(dataset, entrant):
+        entrant.accepted_terms, entrant.accepted_terms_at = dataset.entry_terms, timezone.now()
     entrant.save()
     return entrant
 
 
+def owes_terms(dataset: Dataset, entrant: Entrant | None) -> bool:
+    """Whether the dataset has terms that the user has not accepted in their present words."""
+    accepted = entrant.accepted_terms if entrant else ""
+    return bool(dataset.entry_terms) and accepted.split() != dataset.entry_terms.split()
+
+
+def why_barred(entrant: Entrant) -> str | None:
+    """What only an organiser can lift."""
+    if entrant.team.ban_reason:
+        return f"The organiser has banned your team: {entrant.team.ban_reason}"
+    if entrant.barred:
+        return f"Your entry is {entrant.barred}" + (f": {entrant.reason}" if entrant.reason else ".")
+    return None
+
+
 def why_not_entered(dataset: Dataset, entrant: Entrant | None) -> str | None:
     """None when the user may take part, which on a dataset with free entry needs no step of theirs."""
-    if entrant and entrant.team.ban_reason:
-        return f"The organiser has banned your team: {entrant.team.ban_reason}"
-    if dataset.entry_terms and not (entrant and entrant.accepted_terms_at):
+    if entrant and (barred := why_barred(entrant)):
+        return barred
+    if owes_terms(dataset, entrant):
+        if entrant and entrant.accepted_terms:
+            return "This dataset's terms have changed. Accept the new ones on its team page first."
         return "Accept this dataset's terms on its team page first."
     if entrant and not entrant.approved:
         return "Your entry is waiting for the organiser's approval."

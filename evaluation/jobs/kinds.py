@@ -17,6 +17,7 @@ HANDLERS = {
     Work.COMPARISON: "evaluation.results.comparisons.run",
     Work.TILE: "evaluation.embeddings.tiles.run_tile",
     Work.IMPORT: "evaluation.organiser.imports.run",
+    Work.MAIL: "evaluation.notices.mailing.send",
     Work.AUDIT: "evaluation.truths.audits.redo_audit",
 }
 

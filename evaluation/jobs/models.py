@@ -23,6 +23,7 @@ class Work(models.IntegerChoices):
     TILE = 40, "comparing pairs"
     COMPARISON = 60, "comparing"
     IMPORT = 70, "importing"
+    MAIL = 80, "mailing"
     # Of a list that an older leak audit passed.
     AUDIT = 90, "auditing"
 

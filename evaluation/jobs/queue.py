@@ -27,8 +27,8 @@ LARGE = 500_000
 # So have embeddings of more images than this.
 MANY_IMAGES = 20_000
 ATTEMPTS = 3
-# Rescoring gives way to all work that a person waits for.
-PRIORITIES = {Work.CORRECTION: 1, Work.UPGRADE: 2, Work.AUDIT: 2}
+# Rescoring and mail give way to all work that a person waits for.
+PRIORITIES = {Work.MAIL: 1, Work.CORRECTION: 1, Work.UPGRADE: 2, Work.AUDIT: 2}
 
 
 def queue_for(version: TruthVersion) -> str:

@@ -8,13 +8,12 @@ from django.db import transaction
 from django.db.models import Max, Min
 from django.utils import timezone
 
-from benchmark.accounts.models import Team, User
+from benchmark.accounts.models import User
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset, Phase, Protocol, Visibility
 from evaluation.jobs.orphans import delete_unnamed, files_of
 from evaluation.models import Job, Split, Status, StoredResult, Submission, Work
 from evaluation.results.entries import pass_over
-from evaluation.results.standings import settle
 from evaluation.submissions.rules import GRACE, in_utc
 from evaluation.truths import switching
 from evaluation.truths.versions import new_version, store_files
@@ -138,36 +137,6 @@ def give_up_answers(protocol: Protocol, actor: User, lost: list[Job]) -> None:
         switching.go_on_without(protocol, lost)
         ids = ", ".join(str(job.submission_id) for job in lost)
         protocol.dataset.log(actor, f"{protocol.slug}: went on without the lost answers of {ids}")
-
-
-@transaction.atomic
-def rule_on_team(team: Team, actor: User, **changes: Any) -> None:
-    """Changes the team's granted slots, later close or ban."""
-    if not changes:
-        return
-    Team.objects.filter(id=team.id).update(**changes)
-    team.refresh_from_db()
-    for protocol in team.dataset.lock_protocols():
-        settle(
-            protocol, team.id, set(team.submissions.filter(protocol=protocol).values_list("name", flat=True))
-        )
-    close = in_utc(team.closes_at) if team.closes_at else "as for all"
-    ban = f"banned: {team.ban_reason}" if team.ban_reason else "not banned"
-    team.dataset.log(actor, f"Team {team}: {team.extra_slots} extra slots, closing {close}, {ban}")
-
-
-@transaction.atomic
-def hide(submission: Submission, actor: User, reason: str) -> None:
-    """An empty reason shows it again."""
-    protocol = Protocol.objects.lock(submission.protocol_id)
-    submission.refresh_from_db()
-    if bool(reason) == bool(submission.hidden_reason):
-        state = "hidden" if reason else "shown"
-        raise Refused(f"That submission is {state} already.", status=HTTPStatus.CONFLICT)
-    Submission.objects.filter(id=submission.id).update(hidden_reason=reason)
-    settle(protocol, submission.team_id, {submission.name})
-    what = f"{submission} by {submission.team} ({submission.id})"
-    submission.protocol.dataset.log(actor, f"Hid {what}: {reason}" if reason else f"Restored {what}")
 
 
 def require_unused_draft(dataset: Dataset) -> None:

@@ -1,42 +1,17 @@
-import shutil
-import tempfile
-import zoneinfo
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
-from django.db.models import Model
-from django.utils import timezone
 
-from benchmark.accounts.models import Team
-from benchmark.forms import EditForm
-from benchmark.models import Dataset, Phase, Protocol, ReportedResult, Visibility
+from benchmark.models import Dataset, Phase, Protocol, ReportedResult
 from benchmark.validators import plain_text
-from evaluation.organiser.actions import flagged
+from evaluation.organiser.sent_files import on_disk
+from evaluation.organiser.times import Zoned, time_input
 from evaluation.truths.importing import Choices
 from facebench.datasets.curves import read_roc
 from facebench.datasets.registry import KINDS, TABLE_TASKS
 from facebench.tables.problems import Rejected
-
-
-@contextmanager
-def on_disk(files: Sequence["UploadedFile[bytes]"]) -> Iterator[list[Path]]:
-    """The uploads under their own names, by which a dataset's lists are told apart."""
-    with tempfile.TemporaryDirectory() as folder:
-        paths = [
-            Path(folder, str(place), Path(file.name or "upload").name) for place, file in enumerate(files)
-        ]
-        for path, file in zip(paths, files, strict=True):
-            path.parent.mkdir()
-            with path.open("wb") as copy:
-                shutil.copyfileobj(file, copy)
-        yield paths
 
 
 class FilesInput(forms.FileInput):
@@ -158,49 +133,6 @@ class NewDatasetForm(CorrectionForm, forms.ModelForm[Dataset]):
         )
 
 
-class DatasetForm(EditForm[Dataset]):
-    class Meta:
-        model = Dataset
-        fields = [
-            *("title", "description", "visibility", "needs_approval", "entry_terms", "team_size"),
-            *("terms", "citation", "bibtex", "homepage"),
-        ]
-
-    def clean(self) -> None:
-        super().clean()
-        publishes = self.initial["visibility"] == Visibility.DRAFT != self.cleaned_data.get("visibility")
-        if publishes and flagged(self.instance):
-            self.add_error("visibility", "The leak audit flags this list. Publish it from the overview.")
-
-
-@cache
-def _zones() -> list[tuple[str, str]]:
-    return [(zone, zone) for zone in sorted(zoneinfo.available_timezones() | {"UTC"})]
-
-
-def _time_input() -> forms.DateTimeInput:
-    return forms.DateTimeInput({"type": "datetime-local", "step": 1}, "%Y-%m-%dT%H:%M:%S")
-
-
-def _near_year(time: datetime) -> None:
-    if not 2000 <= time.year < 3000:
-        raise forms.ValidationError("Give a year from 2000 to 2999, or leave it empty.")
-
-
-class Zoned(EditForm[Model]):
-    """Its times are read in the zone that it names."""
-
-    zone = forms.ChoiceField(label="Time zone", choices=_zones, initial="UTC")
-
-    def full_clean(self) -> None:
-        for field in self.fields.values():
-            if isinstance(field, forms.DateTimeField):
-                field.validators = [_near_year]
-        zone = self.data.get("zone", "")
-        with timezone.override(zone if (zone, zone) in _zones() else "UTC"):
-            super().full_clean()
-
-
 class RulesForm(Zoned):
     """A protocol's text, with the times and quotas of its phase."""
 
@@ -212,7 +144,7 @@ class RulesForm(Zoned):
     class Meta:
         model = Phase
         fields = ["opens_at", "closes_at", "daily_limit", "total_limit"]
-        widgets = {"opens_at": _time_input(), "closes_at": _time_input()}
+        widgets = {"opens_at": time_input(), "closes_at": time_input()}
 
     def __init__(self, data: Any, *, protocol: Protocol) -> None:
         text = {"title": protocol.title, "description": protocol.description}
@@ -234,28 +166,6 @@ class RulesForm(Zoned):
         opens_at, closes_at = self.cleaned_data.get("opens_at"), self.cleaned_data.get("closes_at")
         if opens_at and closes_at and closes_at <= opens_at:
             self.add_error("closes_at", "The close must come after the opening.")
-
-
-class TeamForm(Zoned):
-    field_order = ["extra_slots", "closes_at", "zone"]
-
-    class Meta:
-        model = Team
-        fields = ["extra_slots", "closes_at", "ban_reason"]
-        widgets = {"closes_at": _time_input()}
-        labels = {"closes_at": "Later close for this team", "ban_reason": "Reason for a ban"}
-        help_texts = {
-            "extra_slots": "Submissions beyond the quota, on each protocol.",
-            "ban_reason": "A reason bans the team and takes it off the boards. The team sees it.",
-        }
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=300, required=False)
-
-
-class RosterForm(forms.Form):
-    roster = forms.FileField(help_text="A table with a column headed username.")
 
 
 class ReportedForm(forms.ModelForm[ReportedResult]):

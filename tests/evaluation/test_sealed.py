@@ -10,6 +10,7 @@ from benchmark.errors.refusals import Refused
 from benchmark.models import Phase
 from evaluation.models import Submission
 from evaluation.organiser import actions
+from evaluation.organiser.people.rulings import hide
 from evaluation.results.standings import change_own
 from tests.world import api, drain, fresh, scores
 
@@ -171,7 +172,7 @@ def test_reveal_ranks_final_entries_or_else_the_best_public_one(world, protocol,
         pc(protocol, answers(protocol, public=1, private=1), "private")
     )
     assert metric_value["ci"][0] < metric_value["value"] < metric_value["ci"][1]
-    actions.hide(Submission.objects.get(name="Best public"), organiser, "Against the rules")
+    hide(Submission.objects.get(name="Best public"), organiser, "Against the rules")
     assert world.rows(protocol) == [(1, "picker", "Picked and better")]
 
 
@@ -225,7 +226,7 @@ def test_team_whose_final_entry_is_hidden_before_the_reveal_keeps_its_place(worl
     world.score("lab", protocol, name="Other")
     picked = world.score("lab", protocol, name="Picked", private=True, seed=1)
     change_own(picked, private=False, final=True)
-    actions.hide(picked, organiser, "Against the rules")
+    hide(picked, organiser, "Against the rules")
     reveal(protocol, organiser)
     assert world.rows(protocol) == [(1, "lab", "Other")]
 

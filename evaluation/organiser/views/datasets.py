@@ -25,8 +25,8 @@ from evaluation.models import Job
 from evaluation.organiser import actions
 from evaluation.organiser.access import organiser_view
 from evaluation.organiser.archive import write_archive
+from evaluation.organiser.editing import DatasetForm, change_dataset
 from evaluation.organiser.forms import (
-    DatasetForm,
     ReportedForm,
     RulesForm,
 )
@@ -62,7 +62,7 @@ def overview(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
         "protocols": protocols,
         "unrevealed": unrevealed,
         "why_no_reveal": actions.why_no_reveal(dataset, unrevealed),
-        "pending": dataset.entrants.filter(approved=False).count(),
+        "pending": dataset.entrants.waiting().count(),
         "flagged": [protocol for protocol in protocols if protocol.latest_truth.flagged],
         "failed": jobs.failed().count(),
         "jobs": Paginator(jobs.live().select_related("submission__team", "submission__protocol"), 20).page(1),
@@ -85,9 +85,9 @@ def _saved(
 def edit(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
     form = DatasetForm(request.POST or None, instance=dataset)
     if form.is_valid():
-        with transaction.atomic():
-            form.save()
-            return _saved(request, dataset, form, "Edited the dataset", form.changes)
+        change_dataset(dataset, form.changes, request.user)
+        messages.success(request, "Saved.")
+        return redirect("organise", dataset.slug)
     return form_page(request, dataset, form, "Text and entry")
 
 

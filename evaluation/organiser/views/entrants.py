@@ -12,23 +12,25 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from benchmark.accounts.forms import RulingForm
-from benchmark.accounts.models import Entrant, SignedInRequest
+from benchmark.accounts.models import Entrant, SignedInRequest, Standing
 from benchmark.errors.refusals import Refused
 from benchmark.forms import cleaned
 from benchmark.models import Dataset
 from benchmark.requests.confirmation import require_confirmation
 from evaluation.models import Submission
-from evaluation.organiser import actions, archive
+from evaluation.organiser import archive
 from evaluation.organiser.access import organiser_view
-from evaluation.organiser.forms import ReasonForm, RosterForm, TeamForm, on_disk
-from evaluation.organiser.roster import (
-    approve,
+from evaluation.organiser.people import rulings
+from evaluation.organiser.people.entrants import rule_on_entrant
+from evaluation.organiser.people.forms import ReasonForm, RosterForm, TeamForm
+from evaluation.organiser.people.roster import (
     enrol,
     read_roster,
     require_right_to_reset,
     reset_password,
     withdraw_invitation,
 )
+from evaluation.organiser.sent_files import on_disk
 from evaluation.organiser.views.datasets import form_page
 from evaluation.results.disclosure import primary_values
 from evaluation.submissions.answers import shown_splits
@@ -52,17 +54,13 @@ def entrants(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
 
 @organiser_view
 @require_POST
-def rule_on_entrant(request: SignedInRequest, dataset: Dataset, entrant: int) -> HttpResponse:
+def rule(request: SignedInRequest, dataset: Dataset, entrant: int) -> HttpResponse:
     found = get_object_or_404(dataset.entrants, id=entrant)
     if "password" in request.POST:
         return _reset_password(request, found)
     seen = cleaned(RulingForm(request.POST))["rulings"]
-    approve(
-        found,
-        request.user,
-        approved="approve" in request.POST,
-        rulings=found.rulings if seen is None else seen,
-    )
+    standing = Standing.APPROVED if "approve" in request.POST else Standing.SUSPENDED
+    rule_on_entrant(found, standing, request.user, seen=seen)
     return redirect("organise-entrants", dataset.slug)
 
 
@@ -93,7 +91,7 @@ def rule_on_team(request: SignedInRequest, dataset: Dataset, team: int) -> HttpR
     found = get_object_or_404(dataset.teams, id=team)
     form = TeamForm(request.POST or None, instance=found)
     if form.is_valid():
-        actions.rule_on_team(found, request.user, **form.changes)
+        rulings.rule_on_team(found, request.user, **form.changes)
         messages.success(request, "Saved.")
         return redirect("organise-entrants", dataset.slug)
     return form_page(request, dataset, form, f"Team {found}")
@@ -148,5 +146,5 @@ def hide(request: SignedInRequest, dataset: Dataset, id: UUID) -> HttpResponse:
     reason = cleaned(ReasonForm(request.POST))["reason"]
     if not reason and "restore" not in request.POST:
         raise Refused("Give the reason. The team will see it.", status=400)
-    actions.hide(submission, request.user, reason)
+    rulings.hide(submission, request.user, reason)
     return redirect("organise-results", *submission.protocol.slugs)

@@ -19,7 +19,9 @@ from benchmark.accounts.models import Entrant, Team
 from benchmark.accounts.tokens import issue_token
 from benchmark.models import Dataset, Protocol, Suite, SuiteColumn
 from evaluation.models import Job, Submission
-from evaluation.organiser import actions, roster
+from evaluation.organiser import actions
+from evaluation.organiser.people import roster
+from evaluation.organiser.people.rulings import hide
 from evaluation.submissions.membership import move
 from evaluation.truths.importing import Choices, import_dataset
 from facebench.synthetic import datasets
@@ -87,7 +89,7 @@ class Scene:
         dataset = protocol.dataset
         own = [world.score("lab", protocol, seed=seed) for seed in range(3)]
         Submission.objects.filter(id=own[0].id).update(final=True)
-        actions.hide(own[1], self.olga, "Copied")
+        hide(own[1], self.olga, "Copied")
         unclear = pl.read_csv(scores(protocol)).select("id", a=pl.last(), b=pl.last() * 0.9 + 0.5)
         assert world.score("lab", protocol, unclear.write_csv().encode()).question
         issue_token(own[0].user, "Laptop")

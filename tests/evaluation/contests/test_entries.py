@@ -11,6 +11,7 @@ from benchmark.config.connection_pool import STARTED
 from benchmark.errors.refusals import Refused
 from benchmark.models import Phase
 from evaluation.organiser import actions
+from evaluation.organiser.people.rulings import hide
 from evaluation.results.standings import change_own
 from evaluation.submissions.rules import GRACE
 from tests.evaluation.contests.moods import LABELS, ORGANISE, file_of, flipped, guesses, kill_worker, table
@@ -44,8 +45,8 @@ def test_hiding_and_restoring_a_pick_keeps_the_winner(moods, steps):
     moods.enter("rival", 8, 7, name="Rival")
     change_own(pick, final=True)
     acts = {
-        "hide": lambda: actions.hide(pick, moods.organiser, "A mistake"),
-        "restore": lambda: actions.hide(pick, moods.organiser, ""),
+        "hide": lambda: hide(pick, moods.organiser, "A mistake"),
+        "restore": lambda: hide(pick, moods.organiser, ""),
         "close": moods.close,
         "reveal": moods.reveal,
     }
@@ -187,7 +188,7 @@ def test_withdrawn_pick_frees_its_place_and_a_hidden_one_does_not(moods):
     first, second, third = (moods.enter("lab", 5, private) for private in (5, 6, 7))
     for pick in first, second:
         change_own(pick, final=True)
-    actions.hide(first, moods.organiser, "Under review")
+    hide(first, moods.organiser, "Under review")
     with pytest.raises(Refused, match="at most 2"):
         change_own(third, final=True)
     change_own(second, withdrawn=True)

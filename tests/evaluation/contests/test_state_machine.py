@@ -25,6 +25,7 @@ from benchmark.errors.refusals import Refused
 from benchmark.models import Phase
 from evaluation.models import Submission
 from evaluation.organiser import actions
+from evaluation.organiser.people.rulings import hide, rule_on_team
 from evaluation.results.disclosure import disclose
 from evaluation.results.standings import change_own
 from evaluation.submissions.membership import move
@@ -155,7 +156,7 @@ class Play(RuleBasedStateMachine):
     def hide(self, place):
         upload, submission = self.chosen(place)
         with allowed_if(not upload.hidden):
-            actions.hide(submission, self.moods.organiser, "Against the rules")
+            hide(submission, self.moods.organiser, "Against the rules")
             upload.hidden = True
 
     @when(lambda model: any(each.hidden for each in model.uploads))
@@ -163,7 +164,7 @@ class Play(RuleBasedStateMachine):
     def restore(self, place):
         hidden = [each for each in self.model.uploads if each.hidden]
         upload = hidden[place % len(hidden)]
-        actions.hide(Submission.objects.get(id=upload.id), self.moods.organiser, "")
+        hide(Submission.objects.get(id=upload.id), self.moods.organiser, "")
         upload.hidden = False
 
     @rule(place=places)
@@ -171,7 +172,7 @@ class Play(RuleBasedStateMachine):
         upload, submission = self.chosen(place)
         self.model.banned ^= {upload.team}
         reason = "Two accounts" if upload.team in self.model.banned else ""
-        actions.rule_on_team(submission.team, self.moods.organiser, ban_reason=reason)
+        rule_on_team(submission.team, self.moods.organiser, ban_reason=reason)
 
     @rule(rows=st.sets(st.sampled_from([5, 6, 7, 15, 16, 17]), min_size=1))
     def correct(self, rows):

@@ -7,6 +7,7 @@ from django.core.cache import caches
 import facebench
 from benchmark.models import Dataset
 from evaluation.organiser import actions
+from evaluation.organiser.people.rulings import hide
 from evaluation.results.standings import change_own
 from tests.leaderboard.suites.scene import get, make, rows, table, value
 from tests.world import scores
@@ -60,7 +61,7 @@ def test_row_takes_the_latest_submission_that_its_board_could_rank(world, two):
     assert rows(world)[0]["protocols"]["a/main"]["value"] == value(best, "pc")
     latest = world.score("lab", two[0], skill=0.2)
     world.score("lab", two[0], skill=0.5, private=True)
-    actions.hide(world.score("lab", two[0], skill=0.6), world.user("olga"), "Copied")
+    hide(world.score("lab", two[0], skill=0.6), world.user("olga"), "Copied")
     (row,) = rows(world)
     assert row["overall"]["value"] == pytest.approx((value(latest, "pc") + value(other, "pc")) / 2)
     change_own(latest, withdrawn=True)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import F
 
 from benchmark.accounts.models import Entrant, User
 from benchmark.accounts.signup import add_user, new_password
@@ -85,17 +84,6 @@ def withdraw_invitation(dataset: Dataset, invitation: int, actor: User) -> None:
         raise Refused("This invitation was answered or withdrawn.", status=HTTPStatus.CONFLICT)
     dataset.log(actor, f"Withdrew the invitation of {found}")
     found.delete()
-
-
-@transaction.atomic
-def approve(entrant: Entrant, actor: User, *, approved: bool, rulings: int) -> None:
-    """`rulings` is the entrant's count as the organiser last saw it."""
-    lock_teams(entrant.dataset)
-    as_seen = Entrant.objects.filter(id=entrant.id, rulings=rulings)
-    if not as_seen.update(approved=approved, rulings=F("rulings") + 1):
-        message = f"The approval of {entrant} has changed since you opened that page. Open it again."
-        raise Refused(message, status=HTTPStatus.CONFLICT)
-    entrant.dataset.log(actor, f"{'Approved' if approved else 'Suspended'} {entrant}")
 
 
 def require_right_to_reset(user: User, actor: User) -> None:

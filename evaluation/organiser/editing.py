@@ -1,0 +1,53 @@
+"""Changing a dataset's text and its rules of entry."""
+
+from typing import Any
+
+from django.db import transaction
+
+from benchmark.accounts.models import User
+from benchmark.forms import EditForm, fingerprint
+from benchmark.models import Dataset, Visibility
+from evaluation.notices.telling import tell
+from evaluation.organiser.actions import flagged
+from evaluation.organiser.people.entrants import admit_waiting
+
+
+class DatasetForm(EditForm[Dataset]):
+    class Meta:
+        model = Dataset
+        fields = [
+            *("title", "description", "visibility", "needs_approval", "entry_terms"),
+            *("asks_affiliation", "team_size", "terms", "citation", "bibtex", "homepage"),
+        ]
+
+    def clean(self) -> None:
+        super().clean()
+        publishes = self.initial["visibility"] == Visibility.DRAFT != self.cleaned_data.get("visibility")
+        if publishes and flagged(self.instance):
+            self.add_error("visibility", "The leak audit flags this list. Publish it from the overview.")
+
+
+@transaction.atomic
+def change_dataset(dataset: Dataset, changes: dict[str, Any], actor: User | None) -> dict[str, Any]:
+    """Saves and logs those of the checked values that differ, and returns them."""
+    dataset.lock()
+    changes = {
+        name: value
+        for name, value in changes.items()
+        if fingerprint(value) != fingerprint(getattr(dataset, name))
+    }
+    if not changes:
+        return {}
+    for name, value in changes.items():
+        setattr(dataset, name, value)
+    dataset.save(update_fields=list(changes))
+    dataset.lock_protocols()
+    dataset.touch_boards()
+    listed = "; ".join(f"{name} = {str(value)[:80]}" for name, value in changes.items())
+    dataset.log(actor, f"Edited the dataset: {listed}")
+    if "needs_approval" in changes and not dataset.needs_approval:
+        admit_waiting(dataset, actor)
+    if changes.get("entry_terms"):
+        text = "The terms have changed. Read and accept them on your team's page before your next upload."
+        tell(dataset.audience(), dataset, text, page="team")
+    return changes

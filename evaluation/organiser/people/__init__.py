@@ -1,0 +1,1 @@
+"""Who takes part in a dataset and who runs it, and the rulings on them."""

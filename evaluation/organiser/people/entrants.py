@@ -1,0 +1,74 @@
+"""Rulings on one person's entry. Each is logged and told to them, and approving undoes any of them."""
+
+from http import HTTPStatus
+
+from django.db import transaction
+from django.utils import timezone
+
+from benchmark.accounts.models import Entrant, Standing, Team, User, new_secret
+from benchmark.accounts.teams import lock_teams, own_team
+from benchmark.errors.refusals import Refused
+from benchmark.models import Dataset
+from evaluation.notices.telling import only, tell
+from evaluation.organiser.people.rulings import settle_team
+
+# What an entry can be before each ruling.
+FOLLOWS = {
+    Standing.APPROVED: {Standing.WAITING, Standing.SUSPENDED, Standing.DECLINED, Standing.REMOVED},
+    Standing.DECLINED: {Standing.WAITING},
+    Standing.SUSPENDED: {Standing.APPROVED},
+    Standing.REMOVED: {Standing.WAITING, Standing.APPROVED, Standing.SUSPENDED, Standing.DECLINED},
+}
+
+
+def team_goes_on(entrant: Entrant) -> bool:
+    return entrant.team.members.filter(approved=True).exclude(id=entrant.id).exists()
+
+
+@transaction.atomic
+def rule_on_entrant(
+    entrant: Entrant, standing: Standing, actor: User | None, *, reason: str = "", seen: int | None = None
+) -> None:
+    """`seen` is the entrant's count of rulings as the organiser last saw it."""
+    dataset = entrant.dataset
+    lock_teams(dataset)
+    if not Entrant.objects.filter(id=entrant.id, **({} if seen is None else {"rulings": seen})).exists():
+        message = f"The entry of {entrant} has changed since you opened that page. Open it again."
+        raise Refused(message, status=HTTPStatus.CONFLICT)
+    entrant.refresh_from_db()
+    if entrant.standing == standing:
+        return
+    if entrant.standing not in FOLLOWS[standing]:
+        possible = " or ".join(after for after, before in FOLLOWS.items() if entrant.standing in before)
+        message = f"{entrant} is {entrant.standing}, and so can be {possible}, but not {standing}."
+        raise Refused(message, status=HTTPStatus.CONFLICT)
+    team = Team.objects.select_for_update(no_key=True).get(id=entrant.team_id)
+    entrant.approved = standing == Standing.APPROVED
+    entrant.barred, entrant.reason = ("", "") if entrant.approved else (standing, reason)
+    entrant.rulings += 1
+    if standing == Standing.REMOVED and team_goes_on(entrant):
+        entrant.team, entrant.joined_at = own_team(dataset, entrant.user), timezone.now()
+        Team.objects.filter(id=team.id).update(invitation=new_secret())
+    entrant.save()
+    effect = _follow_members(team)
+    because = f": {entrant.reason}" if entrant.reason else ""
+    dataset.log(actor, f"{standing.label} {entrant}{because}" + (f" ({effect})" if effect else ""))
+    text = f"The organiser has {standing} your entry{because or '.'}"
+    tell(only(entrant.user), dataset, text + (f"\nYour {effect}." if effect else ""), page="team")
+
+
+def _follow_members(team: Team) -> str:
+    """A team is on the boards while it has an approved member. Returns what that has changed there."""
+    suspended = not team.members.filter(approved=True).exists()
+    if suspended == team.suspended:
+        return ""
+    Team.objects.filter(id=team.id).update(suspended=suspended)
+    settle_team(team)
+    if team.ban_reason or not team.submissions.spending_quota().exists():
+        return ""
+    return f"team {team} is {'off' if suspended else 'back on'} the boards"
+
+
+def admit_waiting(dataset: Dataset, actor: User | None) -> None:
+    for entrant in dataset.entrants.waiting().order_by("id"):
+        rule_on_entrant(entrant, Standing.APPROVED, actor)

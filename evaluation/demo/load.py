@@ -27,6 +27,8 @@ METHODS = [
     ("Synthetic large", 0.78, Setting.UNRESTRICTED_LABELLED),
     ("Synthetic ensemble", 0.82, Setting.UNRESTRICTED_LABELLED),
 ]
+# The real datasets whose files the synthetic ones imitate, by kind.
+MODELLED_ON = {"scut-fbp5500": "SCUT-FBP5500", "lfw": "LFW", "qlfw": "QLFW", "fgnet": "FG-NET"}
 DAYS_APART = 9
 SAMPLE_SKILL = 0.65
 
@@ -64,9 +66,8 @@ def _import(demo: DemoDataset, organiser: User) -> Dataset:
     choices = Choices(demo.options.task, demo.options.scale, demo.sealed)
     import_dataset(dataset, demo.paths, choices, actor=organiser, publish=True)
     # The real dataset's words and its paper's values do not describe these files.
-    dataset.description = (
-        f"Synthetic data in the format of the kind {demo.kind}. No real face or model is behind it."
-    )
+    laid_out = f", laid out as {MODELLED_ON[demo.kind]} is" if demo.kind in MODELLED_ON else ""
+    dataset.description = f"Synthetic data{laid_out}. No real face or model is behind it."
     dataset.citation = dataset.bibtex = dataset.terms = dataset.homepage = ""
     dataset.save()
     ReportedResult.objects.filter(protocol__dataset=dataset).delete()

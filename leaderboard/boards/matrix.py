@@ -1,11 +1,12 @@
 """A dataset's methods against its protocols."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from benchmark.models import Protocol
 from evaluation.models import StoredResult
 from evaluation.results.disclosure import Disclosure, disclose
 from facebench.exports.sheet import Cell, Sheet, ValueCell
+from facebench.scoring.metric import Metric
 from facebench.scoring.result import MetricValues
 
 TOP_ROWS = 25
@@ -22,6 +23,14 @@ class Column:
     @property
     def protocol(self) -> Protocol:
         return self.disclosure.protocol
+
+    @property
+    def heading(self) -> Metric:
+        """Readers get the protocol's title, and programs its slug."""
+        protocol, primary = self.protocol, self.disclosure.primary
+        return replace(
+            primary, key=f"{protocol.slug} {primary.title}", title=f"{protocol.title}: {primary.title}"
+        )
 
     def value_cell(self, method: Method) -> ValueCell | None:
         if method not in self.results:
@@ -67,7 +76,7 @@ def matrix_of(protocols: list[Protocol]) -> Matrix:
 
 def matrix_sheet(matrix: Matrix) -> Sheet:
     columns = [column for column in matrix.columns.values() if column.results]
-    headings = [f"{column.protocol.slug} {column.disclosure.primary.title}" for column in columns]
+    headings = [column.heading for column in columns]
     rows: list[list[Cell]] = [
         [*method, *(column.value_cell(method) for column in columns)] for method in matrix.methods
     ]

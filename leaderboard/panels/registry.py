@@ -16,6 +16,8 @@ PANELS: dict[str, dict[str, Panel]] = {
     "qlfw": {"impairments-all": qlfw.by_slice},
     "mirror": {"mirroring": mirror.recovery},
 }
+# The column that a panel is for, where that is not its first.
+MAIN_COLUMNS = {"impairments-all": "Mean", "mirroring": mirror.RECOVERED.key}
 # These show a dataset's facts, of which a sealed one has none.
 FACT_SHEETS = {"scut-fbp5500": beauty.sheets}
 CHARTS = {"scut-fbp5500": beauty_charts}

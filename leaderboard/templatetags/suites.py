@@ -3,10 +3,10 @@
 from typing import Any
 
 from django import template
-from django.db.models import Q
 
 from benchmark.accounts.models import Viewer
 from benchmark.models import Dataset, Suite, SuiteColumn
+from leaderboard.boards.search import containing
 from leaderboard.suites.board import leaders_of
 from leaderboard.suites.disclosure import disclose_all
 from leaderboard.suites.views import cards_of, table_context
@@ -18,7 +18,7 @@ ROWS_ON_DATASET = 5
 
 @register.inclusion_tag("leaderboard/suites/home.html")
 def suites_on_home(viewer: Viewer, words: str) -> dict[str, Any]:
-    suites = Suite.objects.visible_to(viewer).filter(Q(title__icontains=words) | Q(slug__icontains=words))
+    suites = Suite.objects.visible_to(viewer).filter(containing(words, "title", "slug"))
     cards = cards_of(suites[: CARDS_ON_HOME + 1])
     return {"cards": cards[:CARDS_ON_HOME], "has_more": len(cards) > CARDS_ON_HOME}
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.text import Truncator
 
 from benchmark.views import find_dataset, find_protocol
 from evaluation.results.disclosure import disclose
@@ -17,18 +18,32 @@ from facebench.exports.names import slugs as file_names
 from facebench.exports.narrowing import RANK, RANK_INTERVAL, narrowed
 from facebench.exports.sheet import Cell, Published, Sheet, rank_range, value_cells
 from facebench.plots.plot import Entry
-from leaderboard.boards.board import board_of, parse_query, reported_on
+from facebench.tables.problems import counted
+from leaderboard.boards.board import Query, board_of, parse_query, reported_on
 from leaderboard.boards.caching import remember
 from leaderboard.panels.registry import sheets_of
 from leaderboard.views.shortcuts import context_of, download, find_report, stamp
 
+LONGEST_TITLE = 300
 
-def sheet_file(sheet: Sheet | None, name: str, format: str) -> HttpResponse:
+
+def sheet_file(sheet: Sheet | None, name: str, format: str, *, selection: str = "") -> HttpResponse:
+    """`selection` says which rows these are. CSV has no title or footnote for that, so it gets a column."""
     if sheet is None or format not in FORMATS:
         raise Http404
+    if selection and format == "csv":
+        rows = [[*row, selection] for row in sheet.rows]
+        sheet = replace(sheet, columns=[*sheet.columns, "Selection"], rows=rows)
     if stamp():
         sheet = replace(sheet, footnote=f"{sheet.footnote} {stamp()}.".strip())
     return download(FORMATS[format].write(sheet), FORMATS[format].media_type, name + FORMATS[format].suffix)
+
+
+def filters_in_words(query: Query) -> list[str]:
+    return [
+        *[f"Only the training setting {query.setting}."] * bool(query.setting),
+        *[f"Only names that hold “{query.q}”."] * bool(query.q),
+    ]
 
 
 def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
@@ -68,15 +83,22 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
     notes = [
         f"Ranked by {disclosure.primary.title}{' on all slices' if query.slice else ''}.",
         shown.sort != disclosure.primary and f"Sorted by {shown.sort.title}.",
-        query.setting and f"Only the training setting {query.setting}.",
-        query.q and f"Only names that hold “{query.q}”.",
+        shown.part and f"The values rest on the slice's {counted(shown.part.trials, 'trial')}.",
+        *filters_in_words(query),
         outdated and f"Not rescored since the truth was corrected: {', '.join(outdated)}.",
     ]
     footnote = " ".join(note for note in notes if isinstance(note, str) and note)
     sheet = Sheet(title, [RANK, "Method", "Team", *settings, *columns, *ranges], rows, footnote)
     if format == "tex":
         sheet = narrowed(sheet, {disclosure.primary, shown.sort})
-    return sheet_file(sheet, "-".join(protocol.slugs), format)
+    # The public and the private split, too, give files that look alike.
+    is_selection = query.slice or filters_in_words(query) or disclosure.truth.sealed
+    selection = (
+        " ".join([f"{Truncator(title).chars(LONGEST_TITLE)}.", *filters_in_words(query)])
+        if is_selection
+        else ""
+    )
+    return sheet_file(sheet, "-".join(protocol.slugs), format, selection=selection)
 
 
 def panel(request: HttpRequest, dataset: str, name: str, format: str) -> HttpResponse:

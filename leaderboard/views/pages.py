@@ -10,24 +10,18 @@ from django.template.loader import render_to_string
 
 from benchmark.forms import cleaned
 from benchmark.models import Dataset, Protocol
-from benchmark.requests.waiting import until_ready
 from benchmark.views import find_dataset, find_protocol
 from evaluation.models import Setting
 from evaluation.results.disclosure import disclose
 from evaluation.views.upload import instructions
-from facebench.exports import card
 from facebench.exports.formats import FORMATS
-from facebench.plots.registry import overlays_for
 from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, board_of, leader_of, parse_query, reported_on
 from leaderboard.boards.caching import kept_page, remember
-from leaderboard.boards.comparing import find_pair
 from leaderboard.boards.menus import menus_of
 from leaderboard.boards.search import containing
-from leaderboard.boards.window import window_on
 from leaderboard.forms import SearchForm
-from leaderboard.panels.registry import charts_of, sheets_of
-from leaderboard.views.plots import board_plots, plotted
-from leaderboard.views.shortcuts import split_query
+from leaderboard.panels.registry import MAIN_COLUMNS, charts_of, sheets_of
+from leaderboard.views.plots import board_plots
 
 HOME_DATASETS = 24
 HOME_PROTOCOLS = 4
@@ -40,6 +34,12 @@ def _leaders(protocols: list[Protocol]) -> list[dict[str, Any]]:
     ]
 
 
+def _seal(protocols: list[Protocol]) -> str:
+    """A challenge is sealed until its last phase is revealed."""
+    reveals = [protocol.revealed_at for protocol in protocols if protocol.sealed]
+    return ("revealed" if all(reveals) else "sealed") if reveals else ""
+
+
 def home(request: HttpRequest) -> HttpResponse:
     query = cleaned(SearchForm(request.GET))
     protocols = Prefetch("protocols", Protocol.objects.select_related("phase", "truth"), to_attr="listed")
@@ -48,7 +48,12 @@ def home(request: HttpRequest) -> HttpResponse:
         datasets = datasets.filter(containing(words, "title", "slug"))
     page: Page[Any] = Paginator(datasets, HOME_DATASETS).get_page(query["page"])
     cards = [
-        (dataset, _leaders(dataset.listed[:HOME_PROTOCOLS]), len(dataset.listed[HOME_PROTOCOLS:]))
+        (
+            dataset,
+            _seal(dataset.listed),
+            _leaders(dataset.listed[:HOME_PROTOCOLS]),
+            len(dataset.listed[HOME_PROTOCOLS:]),
+        )
         for dataset in page.object_list
     ]
     return render(request, "leaderboard/home.html", {"cards": cards, "page": page, "words": words})
@@ -60,7 +65,9 @@ def dataset(request: HttpRequest, dataset: str) -> HttpResponse:
     context = {
         "dataset": found,
         "leaders": _leaders(protocols),
-        "sheets": sheets_of(found, protocols),
+        "sheets": [
+            (name, sheet, MAIN_COLUMNS.get(name, "")) for name, sheet in sheets_of(found, protocols).items()
+        ],
         "plots": charts_of(found),
         "formats": FORMATS,
         "takes_embeddings": any(protocol.truth.takes_embeddings for protocol in protocols),
@@ -76,7 +83,9 @@ def board(request: HttpRequest, **slugs: str) -> HttpResponse:
     query = parse_query(request.GET)
     shown = board_of(disclosure, query)
     reported = reported_on(disclosure, query, shown.sort)
-    table = {"disclosure": disclosure, "board": shown, "columns": shown.columns_with(reported)}
+    # The sorted value stands beside the name, where a phone shows it too.
+    columns = sorted(shown.columns_with(reported), key=lambda metric: metric != shown.sort)
+    table = {"disclosure": disclosure, "board": shown, "columns": columns}
     key = "rows", disclosure.key, protocol.revision, query
     context = table | {
         "protocol": protocol,
@@ -91,25 +100,3 @@ def board(request: HttpRequest, **slugs: str) -> HttpResponse:
         "compared_rows": COMPARED_ROWS,
     }
     return render(request, "leaderboard/board.html", context | instructions(request, protocol))
-
-
-def compare(request: HttpRequest) -> HttpResponse:
-    pair = find_pair(request.user, request.GET)
-    progress = {"title": "Comparison", "doing": "Comparing {} with {}, trial by trial.".format(*pair.names)}
-    if page := until_ready(request, lambda: pair.is_compared(request.user), lambda: progress):
-        return page
-    (a, b), metrics, primary = pair.reports, pair.disclosure.metrics, pair.disclosure.primary
-    window = window_on(a.slices, request.GET)
-    comparison = pair.comparison({(part.by, part.value) for part in window.slices})
-    headline = [metric for metric in metrics if metric.headline or metric == primary]
-    context = {
-        "pair": pair,
-        "protocol": pair.a.protocol,
-        "verdict": pair.verdict(comparison),
-        "metrics": card.differences(comparison, a.result, b.result, metrics),
-        "slices": card.slice_differences(comparison, headline),
-        "window": window,
-        "split": split_query(request, pair.disclosure),
-        "plots": overlays_for(plotted(a, window.shown), primary.key, a.slices.sizes),
-    }
-    return render(request, "leaderboard/compare.html", context)

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import zipfile
 
 import pytest
@@ -40,3 +41,17 @@ def test_a_board_is_one_latex_table_with_an_interval_for_what_ranks(world, enter
     assert text.count(r"\begin{table") == 1
     assert text.count(r"\minor{[") == 2
     assert "2 (2) & Weak net" in text
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "md", "tex"])
+def test_every_format_names_its_slice_filter_and_search(world, entered, format):
+    query = {"slice": "level=3", "setting": "unrestricted-labelled", "q": "stro"}
+    text = world.browser().get(f"{entered[0].get_absolute_url()}board.{format}", query).text
+    assert re.search("slice level.{1,3}3", text)
+    assert "Only the training setting unrestricted-labelled." in text
+    assert re.search("Only names that hold .{1,20}stro", text)
+    assert "Weak net" not in text
+
+
+def test_csv_of_a_whole_open_board_needs_no_selection(world, entered):
+    assert "Selection" not in world.browser().get(entered[0].get_absolute_url() + "board.csv").text

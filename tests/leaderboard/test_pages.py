@@ -167,7 +167,7 @@ def test_after_the_reveal_no_page_says_sealed_and_links_keep_the_split(world):
     assert ">sealed<" in browser.get("/").text
     Phase.objects.update(closes_at=timezone.now())
     actions.reveal(protocol.dataset, olga)
-    assert ">revealed<" in browser.get("/").text
+    assert re.findall(">(sealed|revealed)<", browser.get("/").text) == ["revealed"]
     assert ", revealed" in browser.get(protocol.dataset.get_absolute_url()).text
     assert f'"{board}?split=public">Show all' in browser.get(board + "?split=public&q=none").text
     address = f"/compare/?a={a.id}&b={b.id}&split=private"
@@ -175,6 +175,16 @@ def test_after_the_reveal_no_page_says_sealed_and_links_keep_the_split(world):
     drain()
     links = Page(browser.get(address)).links
     assert {f"{each.get_absolute_url()}?split=private" for each in (protocol, a, b)} <= set(links)
+
+
+def test_home_and_dataset_pages_name_protocols_by_title_and_exports_keep_the_slug(world):
+    protocol = world.pairs()
+    world.score("lab", protocol)
+    get, dataset = world.browser().get, protocol.dataset.get_absolute_url()
+    assert f">{protocol.title}</a>" in get("/").text
+    assert f">{protocol.slug}<" not in get("/").text
+    assert f">{protocol.title}: Accuracy (%)<" in get(dataset).text
+    assert get(dataset + "matrix.json").json()["columns"][2] == f"{protocol.slug} Accuracy"
 
 
 def test_empty_pages_say_what_to_do(world):

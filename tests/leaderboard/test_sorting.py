@@ -1,5 +1,7 @@
 """Boards in the order of an indexed value."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -94,3 +96,16 @@ def test_rows_without_the_value_follow_by_rank_on_any_page(world, monkeypatch, s
         assert ranks.items() <= {team: rank for rank, team, _ in rows}.items()
     found = [row for page in range(1, 5) for row in world.rows(protocol, sort="pc", q="ea", page=page)]
     assert [team for _, team, _ in found] == ["weak", "near"]
+
+
+@pytest.mark.parametrize(("sort", "heading"), [("", "Accuracy"), ("eer", "EER"), ("ser/site", "SER across")])
+def test_sorted_value_stands_beside_the_name(world, sort, heading):
+    protocol = load(world)
+    protocol.reported.create(name="Paper", citation="Table I", metrics={"accuracy": 0.9, "eer": 0.1})
+    world.score("lab", protocol, skill=0.3)
+    page = world.browser().get(protocol.get_absolute_url(), {"sort": sort}).text
+    assert re.search(rf"Method</th>\s*<th [^>]*aria-sort[^>]*><a [^>]*>{heading}", page)
+    value = world.board(protocol, sort=sort)["results"][0]["metrics"][sort or "accuracy"]["value"]
+    own, paper = re.findall(r'</th>\s*<td class="num[^>]*>([^< ]+)', page)
+    assert float(own) == pytest.approx(value if "/" in sort else 100 * value, abs=0.005)
+    assert paper == {"": "90.00", "eer": "10.00"}.get(sort, "\N{EN DASH}")

@@ -1,6 +1,8 @@
 """How forms are drawn, how they edit a row, and how they are read where there is no form to show again."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -23,9 +25,26 @@ class Renderer(TemplatesSetting):
 
 def cleaned(form: BaseForm) -> dict[str, Any]:
     if not form.is_valid():
-        causes = " ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items())
+        causes = " ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items())
         raise Refused(causes, status=HTTPStatus.BAD_REQUEST)
     return form.cleaned_data
+
+
+@contextmanager
+def refusals_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
+    """Makes a refusal one of the form's errors, so that the view shows it with all that was typed."""
+    try:
+        yield
+    except Refused as refusal:
+        form.add_error(field, str(refusal))
+        form.refusal = refusal  # type: ignore[attr-defined]
+
+
+def status_of(form: BaseForm | None) -> int:
+    """For the page that shows the form."""
+    if refusal := getattr(form, "refusal", None):
+        return int(refusal.status)
+    return HTTPStatus.BAD_REQUEST if form and form.errors else HTTPStatus.OK
 
 
 def _as_text(value: Any) -> str:

@@ -2,12 +2,17 @@
 
 from typing import Any
 
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
-from benchmark.errors.refusals import answer, as_refusal, is_api, require_body_size
+from benchmark.errors.answers import answer
+from benchmark.errors.refusals import as_refusal, is_api, require_body_size
 from benchmark.requests import arrivals
 from benchmark.requests.confirmation import Unconfirmed
+
+SIGNED_OUT = "You are signed out, so nothing was uploaded. Sign in, then send the file again."
 
 
 class RefusalMiddleware(MiddlewareMixin):
@@ -19,6 +24,9 @@ class RefusalMiddleware(MiddlewareMixin):
                 arrivals.begin(request, kwargs["dataset"])
             if request.method != "POST":
                 require_body_size(request, 0)
+            elif hasattr(view, "file_limit") and not request.user.is_authenticated:
+                messages.warning(request, SIGNED_OUT)
+                return redirect_to_login(request.get_full_path())
             elif not is_api(request):
                 limit = view.file_limit(request, **kwargs) if hasattr(view, "file_limit") else 0
                 require_body_size(request, limit)

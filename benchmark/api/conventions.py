@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.http import Http404
+from django.http import Http404, HttpResponse
 from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound, ValidationError
@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from benchmark.errors.answers import answer, not_found, opens_page
 from benchmark.errors.refusals import NOT_FOUND, as_refusal
 
 
@@ -45,9 +46,12 @@ class IgnoreAccept(DefaultContentNegotiation):
         return renderer, renderer.media_type
 
 
-def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
     """Every error has a `detail` sentence; wrong fields are listed by name too."""
-    if refusal := as_refusal(error):
+    request, refusal = context["request"]._request, as_refusal(error)
+    if opens_page(request) and (refusal or isinstance(error, Http404)):
+        return answer(request, refusal) if refusal else not_found(request, error)
+    if refusal:
         return Response({"detail": str(refusal)}, status=refusal.status, headers=refusal.headers)
     response = exception_handler(NotFound(NOT_FOUND) if isinstance(error, Http404) else error, context)
     if response and isinstance(error, ValidationError):

@@ -73,6 +73,7 @@ TEMPLATES = [
         },
     }
 ]
+CSRF_FAILURE_VIEW = "benchmark.errors.answers.expired"
 FORM_RENDERER = "benchmark.forms.Renderer"
 FORMS_URLFIELD_ASSUME_HTTPS = True
 TIME_ZONE = "UTC"

@@ -6,4 +6,5 @@ urlpatterns = [
     path("", include("leaderboard.urls")),
 ]
 
-handler404 = "benchmark.errors.refusals.not_found"
+handler404 = "benchmark.errors.answers.not_found"
+handler429 = "benchmark.errors.answers.too_many"

@@ -1,12 +1,11 @@
-"""Requests that the rules turn down, and how pages say so."""
+"""Requests that the rules turn down, and why."""
 
 import logging
 from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any, TypeVar
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.template.loader import render_to_string
+from django.http import HttpRequest
 
 from benchmark.errors.outages import is_denied, is_disk_full, is_duplicate, is_outage
 from facebench.tables.limits import megabytes
@@ -45,7 +44,7 @@ def as_refusal(error: Exception) -> Refused | None:
         return Refused(message, status=HTTPStatus.SERVICE_UNAVAILABLE, retry_after=5)
     if is_duplicate(error):
         logger.warning("Two requests saved the same name at once.")
-        message = "That name was taken just now, by another request. Go back and try again."
+        message = "That name was taken just now, by another request. Try again."
         return Refused(message, status=HTTPStatus.CONFLICT)
     return error if isinstance(error, Refused) else None
 
@@ -63,12 +62,12 @@ def require_body_size(request: HttpRequest, file_limit: int) -> None:
         raise Refused(
             "Send the body with a Content-Length, not in chunks.", status=HTTPStatus.LENGTH_REQUIRED
         )
-    if length.isdecimal() and int(length) > FORM_BYTES:
-        require_size(int(length) - FORM_BYTES, file_limit)
+    if length.isdecimal():
+        require_size(int(length) - (FORM_BYTES if file_limit else 0), file_limit or FORM_BYTES)
 
 
 def takes_file(limit: Callable[..., int]) -> Callable[[View], View]:
-    """Lets a view take a file. `limit` is called like the view and gives the most bytes."""
+    """Lets a view take a file from a signed-in user. `limit`, called like the view, gives its size."""
 
     def mark(view: View) -> View:
         view.file_limit = limit  # type: ignore[attr-defined]
@@ -79,17 +78,3 @@ def takes_file(limit: Callable[..., int]) -> Callable[[View], View]:
 
 def is_api(request: HttpRequest) -> bool:
     return request.path.startswith("/api/v1/")
-
-
-def answer(request: HttpRequest, refusal: Refused) -> HttpResponse:
-    if is_api(request):
-        return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=refusal.headers)
-    context = {"title": HTTPStatus(refusal.status).phrase.capitalize(), "message": str(refusal)}
-    # With the request, the page would look its user up in a database that may be down.
-    known = None if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE else request
-    page = render_to_string("refusal.html", context, known)
-    return HttpResponse(page, status=refusal.status, headers=refusal.headers)
-
-
-def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return answer(request, Refused(NOT_FOUND, status=HTTPStatus.NOT_FOUND))

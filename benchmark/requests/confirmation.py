@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from benchmark.errors.answers import BACK
+
 FIELD = "confirmed"
 
 
@@ -29,8 +31,9 @@ class Unconfirmed(Exception):
             (name, value)
             for name, values in request.POST.lists()
             for value in values
-            if name not in (FIELD, "csrfmiddlewaretoken")
+            if name not in (FIELD, BACK, "csrfmiddlewaretoken")
         ]
+        fields.append((BACK, self.back))
         context = {"title": self.question, "ask": self, "fields": fields, "again": FIELD in request.POST}
         return render(request, "forms/confirm.html", context)
 
@@ -41,8 +44,8 @@ def require_confirmation(
     """Returns once the user has agreed to these very words, so changed consequences are asked about again.
 
     Until then it raises, which rolls a transaction back, and the user gets a page that posts the same fields
-    to the same address. Files are not posted again. `back` is where Cancel leads. A change of `state`,
-    which is not shown, also makes it ask again.
+    to the same address. Files are not posted again. `back` is where Cancel and a refusal lead. A change
+    of `state`, which is not shown, also makes it ask again.
     """
     unconfirmed = Unconfirmed(question, consequences, button, back, state)
     if request.POST.get(FIELD) != unconfirmed.mark:

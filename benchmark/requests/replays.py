@@ -27,7 +27,8 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from benchmark.accounts.models import SentForm
-from benchmark.errors.refusals import Refused, answer, as_refusal, is_api
+from benchmark.errors.answers import SentBack, answer
+from benchmark.errors.refusals import Refused, as_refusal, is_api
 from benchmark.requests.waiting import pause
 
 if TYPE_CHECKING:
@@ -97,8 +98,8 @@ class Sending:
         """A form that was turned down, or that changed nothing, may be tried again."""
         # allauth shows a form's errors with status 200.
         form = (getattr(response, "context_data", None) or {}).get("form")
-        failed = response.status_code >= HTTPStatus.BAD_REQUEST or (form and form.errors)
-        if failed or not self.wrote or response.streaming:
+        refused = response.status_code >= HTTPStatus.BAD_REQUEST or isinstance(response, SentBack)
+        if refused or (form and form.errors) or not self.wrote or response.streaming:
             self.row.delete()
             return
         cookies = self.request.COOKIES | {name: cookie.value for name, cookie in response.cookies.items()}

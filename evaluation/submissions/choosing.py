@@ -14,7 +14,7 @@ from evaluation.models import Submission, Work
 from evaluation.submissions.submitting import READING, submit, submit_embeddings
 from facebench.tables.problems import Question
 
-KEPT = (*READING, "name", "setting", "paper_url", "code_url", "private", "check_only")
+KEPT = (*READING, "name", "setting", "paper_url", "code_url", "private", "check_only", "declared", "baseline")
 
 
 def choose(asked: Submission, choice: str, user: User, *, now: datetime) -> Submission:

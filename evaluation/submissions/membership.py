@@ -16,7 +16,22 @@ def has_submitted(team: Team) -> bool:
 
 
 def _is_competing(team: Team) -> bool:
-    return has_submitted(team) and team.dataset.protocols.filter(truth__sealed=True).exists()
+    return team.submissions.spending_quota().filter(team__dataset__protocols__truth__sealed=True).exists()
+
+
+def why_not_joined(team: Team) -> str | None:
+    if _is_competing(team):
+        return f"Nobody can join {team}: a team is fixed at its first submission."
+    if team.members.count() >= team.dataset.team_size:
+        return f"Nobody can join {team}: it is full, at the limit of {team.dataset.team_size}."
+    return None
+
+
+def why_not_move(present: Team | None, target: Team | None) -> str | None:
+    if present and (present.ban_reason or has_submitted(present)):
+        cause = "is banned" if present.ban_reason else "has submitted"
+        return f"You cannot change teams: yours, {present}, is fixed, as it {cause}."
+    return why_not_joined(target) if target else None
 
 
 @transaction.atomic
@@ -29,16 +44,12 @@ def move(dataset: Dataset, user: User, target: Team | None) -> None:
     left = teams.get(id=entrant.team_id)
     if target == left:
         return
-    if has_submitted(left) or left.ban_reason:
-        raise Refused("Your team is fixed, as it has submitted or is banned.")
     if target:
         target = teams.filter(id=target.id, invitation=target.invitation).first()
         if not target:
             raise Refused("That link has just been renewed. Ask the team for the new one.")
-        if _is_competing(target):
-            raise Refused("That team is fixed, as it has made its first submission.")
-        if target.members.count() >= dataset.team_size:
-            raise Refused(f"That team is full: the limit is {dataset.team_size}.")
+    if reason := why_not_move(left, target):
+        raise Refused(reason)
     entrant.team, entrant.joined_at = target or own_team(dataset, user), timezone.now()
     entrant.save()
     if left.members.exists():

@@ -4,14 +4,14 @@ from collections import defaultdict
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from benchmark.accounts.models import SignedInRequest
 from benchmark.accounts.teams import entrant_of, why_not_entered
-from benchmark.errors.refusals import Refused, takes_file
+from benchmark.errors.refusals import takes_file
+from benchmark.forms import refusals_on, status_of
 from benchmark.views import find_dataset
 from evaluation.embeddings.images import embeddings_limit, opened_protocols
 from evaluation.forms import EmbeddingsForm
@@ -25,8 +25,6 @@ from facebench.tables.problems import Problem, Question
 
 
 def _file_limit(request: HttpRequest, dataset: str) -> int:
-    if not request.user.is_authenticated:
-        return 0
     return embeddings_limit(opened_protocols(find_dataset(request.user, dataset), timezone.now()))
 
 
@@ -42,20 +40,16 @@ def upload(request: HttpRequest, dataset: str) -> HttpResponse:
     entrant = entrant_of(found, request.user)
     team = entrant.team if entrant else None
     running = [each.slug for each in opened if not why_shut(each, team, now)]
-    form, status = EmbeddingsForm(protocols=opened, ticked=running), 200
+    form = EmbeddingsForm(protocols=opened, ticked=running)
     if request.method == "POST":
-        if not request.user.is_authenticated:
-            return redirect_to_login(request.path)
-        form, status = EmbeddingsForm(request.POST, request.FILES, protocols=opened, ticked=running), 400
+        assert request.user.is_authenticated
+        form = EmbeddingsForm(request.POST, request.FILES, protocols=opened, ticked=running)
         if form.is_valid():
             draft, given = form.instance, form.cleaned_data
             draft.name, draft.created_at = draft.name or "Format check", sent_at(request)
-            try:
+            with refusals_on(form):
                 taken = submit_embeddings(draft, found, given["protocols"], given["file"], request.user)
                 return redirect(taken[0].upload_url)
-            except Refused as refusal:
-                form.add_error(None, str(refusal))
-                status = refusal.status
     standings = [
         {
             "protocol": each,
@@ -77,7 +71,7 @@ def upload(request: HttpRequest, dataset: str) -> HttpResponse:
         "server": request.build_absolute_uri("/").rstrip("/"),
         "embeddings_limit": megabytes(embeddings_limit(opened)),
     }
-    return render(request, "evaluation/embeddings.html", context, status=status)
+    return render(request, "evaluation/embeddings.html", context, status=status_of(form))
 
 
 @login_required

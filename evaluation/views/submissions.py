@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
 from benchmark.errors.refusals import Refused
+from benchmark.forms import refusals_on, status_of
 from benchmark.requests.confirmation import require_confirmation
 from evaluation.forms import ChangeForm
 from evaluation.models import Submission
@@ -47,10 +48,12 @@ def history(request: SignedInRequest) -> HttpResponse:
 def edit(request: SignedInRequest, id: UUID) -> HttpResponse:
     form = ChangeForm(request.POST or None, instance=_own(request, id))
     if form.is_valid():
-        change_own(form.instance, **form.changes)
-        messages.success(request, "Saved.")
-        return redirect(form.instance)
-    return render(request, "evaluation/edit.html", {"form": form, "submission": form.instance})
+        with refusals_on(form):
+            change_own(form.instance, **form.changes)
+            messages.success(request, "Saved.")
+            return redirect(form.instance)
+    context = {"form": form, "submission": form.instance}
+    return render(request, "evaluation/edit.html", context, status=status_of(form))
 
 
 @login_required

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.db.models import Prefetch, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -12,11 +13,18 @@ from benchmark.accounts import teams
 from benchmark.accounts.forms import TeamNameForm
 from benchmark.accounts.models import Entrant, SignedInRequest
 from benchmark.errors.refusals import Refused
-from benchmark.forms import fingerprint
+from benchmark.forms import fingerprint, refusals_on, status_of
 from benchmark.models import Dataset
 from benchmark.requests.confirmation import require_confirmation
 from benchmark.views import find_dataset
-from evaluation.submissions.membership import has_submitted, may_remove, move, removal_suspends, remove
+from evaluation.submissions.membership import (
+    may_remove,
+    move,
+    removal_suspends,
+    remove,
+    why_not_joined,
+    why_not_move,
+)
 
 
 @login_required
@@ -39,10 +47,11 @@ def team(request: SignedInRequest, dataset: str) -> HttpResponse:
         _remove(request, entrant)
     else:
         form = TeamNameForm(request.POST, instance=found.teams.get(id=entrant.team_id))
-        if not form.is_valid():
-            return _page(request, found, entrant, form)
         if form.changes:
-            teams.rename(entrant, form.changes["name"])
+            with refusals_on(form, "name"):
+                teams.rename(entrant, form.changes["name"])
+        if form.errors:
+            return _page(request, found, entrant, form)
     return redirect("team", dataset)
 
 
@@ -57,10 +66,14 @@ def _page(
         "obstacle": teams.why_not_entered(dataset, entrant),
     }
     if entrant:
-        members = entrant.team.members.select_related("user").order_by("joined_at", "id")
+        entrant.team.dataset = dataset
+        in_order = Entrant.objects.select_related("user").order_by("joined_at", "id")
+        prefetch_related_objects([entrant.team], Prefetch("members", in_order))
+        members = entrant.team.members.all()
         context["members"] = [(member, may_remove(entrant, member)) for member in members]
-        context["has_submitted"] = has_submitted(entrant.team)
-    return render(request, "evaluation/team.html", context, status=400 if form and form.errors else 200)
+        context["may_leave"] = len(members) > 1 and not why_not_move(entrant.team, None)
+        context["why_no_link"] = why_not_joined(entrant.team)
+    return render(request, "evaluation/team.html", context, status=status_of(form))
 
 
 def _enter(request: SignedInRequest, dataset: Dataset) -> None:
@@ -120,6 +133,13 @@ def join(request: SignedInRequest, dataset: str, invitation: str) -> HttpRespons
     found = find_dataset(request.user, dataset)
     inviting = get_object_or_404(found.teams, invitation=invitation)
     if request.method != "POST":
-        return render(request, "evaluation/join.html", {"dataset": found, "team": inviting})
+        entrant = teams.entrant_of(found, request.user)
+        if entrant and entrant.team == inviting:
+            messages.info(request, f"You are in {inviting} already.")
+            return redirect("team", dataset)
+        obstacle = why_not_move(entrant.team if entrant else None, inviting)
+        context = {"dataset": found, "team": inviting, "obstacle": obstacle}
+        return render(request, "evaluation/join.html", context)
     move(found, request.user, inviting)
+    messages.success(request, f"You have joined {inviting}.")
     return redirect("team", dataset)

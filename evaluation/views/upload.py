@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils import timezone
 
 from benchmark.accounts.teams import entrant_of, why_not_entered
-from benchmark.errors.refusals import Refused, takes_file
+from benchmark.errors.refusals import takes_file
+from benchmark.forms import refusals_on, status_of
 from benchmark.models import Protocol
 from benchmark.views import find_protocol
 from evaluation.forms import UploadForm
@@ -31,7 +31,7 @@ def instructions(request: HttpRequest, protocol: Protocol) -> dict[str, Any]:
 
 
 def _file_limit(request: HttpRequest, **slugs: str) -> int:
-    return upload_limit(find_protocol(request.user, **slugs)) if request.user.is_authenticated else 0
+    return upload_limit(find_protocol(request.user, **slugs))
 
 
 @takes_file(_file_limit)
@@ -39,22 +39,18 @@ def upload(request: HttpRequest, **slugs: str) -> HttpResponse:
     protocol = find_protocol(request.user, **slugs)
     if not protocol.truth.takes_scores:
         return redirect("upload-embeddings", protocol.dataset.slug)
-    form, status = UploadForm(protocol=protocol), 200
+    form = UploadForm(protocol=protocol)
     if request.method == "POST":
-        if not request.user.is_authenticated:
-            return redirect_to_login(request.path)
-        form, status = UploadForm(request.POST, request.FILES, protocol=protocol), 400
+        assert request.user.is_authenticated
+        form = UploadForm(request.POST, request.FILES, protocol=protocol)
         if form.is_valid():
             form.instance.name = form.instance.name or "Format check"
             form.instance.created_at = sent_at(request)
-            try:
+            with refusals_on(form):
                 return redirect(submit(form.instance, form.cleaned_data["file"], request.user))
-            except Refused as refusal:
-                form.add_error(None, str(refusal))
-                status = refusal.status
     entrant = entrant_of(protocol.dataset, request.user)
     team, now = entrant.team if entrant else None, timezone.now()
-    context = {
+    context: dict[str, Any] = {
         "protocol": protocol,
         "form": form,
         "team": team,
@@ -64,4 +60,5 @@ def upload(request: HttpRequest, **slugs: str) -> HttpResponse:
         "closes_at": closing_time(protocol, team),
         "slots": slots(protocol, team, now) if protocol.sealed else None,
     }
-    return render(request, "evaluation/upload.html", context | instructions(request, protocol), status=status)
+    context |= instructions(request, protocol)
+    return render(request, "evaluation/upload.html", context, status=status_of(form))

@@ -1,5 +1,6 @@
 """A suite's table: methods in rows, protocols in columns, and the overall value."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -34,12 +35,14 @@ def suite_sheet(
     reported: Mapping[str, Sequence[Reported]] | None = None,
     decimals: int | None = None,
     compact: bool = False,
+    sorted_by: int | None = None,
 ) -> Sheet:
-    """`reported` holds each column's published rows.
+    """`reported` holds each column's published rows, which follow the column `sorted_by`.
 
     `compact` is for a paper: the order tells the rank, and only the overall value has an interval.
     """
-    ranks: list[str] = ["Rank"] if len(rows) > 1 and not compact else []
+    has_rivals = len(rows) > 1 or any((row.standing.rank or 0) > 1 for row in rows)
+    ranks: list[str] = ["Rank"] if has_rivals and not compact else []
     ranges = ["Rank interval"] if any(row.interval for row in rows) else []
     places = overall_decimals(ranking, decimals)
     cells: list[list[Cell]] = [
@@ -59,7 +62,7 @@ def suite_sheet(
     ]
     cells += [
         [*(None for _ in ranks), name, *(None for _ in named_by[1:]), *values, None, *(None for _ in ranges)]
-        for name, values in published_rows(ranking, reported or {})
+        for name, values in published_rows(ranking, reported or {}, sorted_by)
     ]
     lacking = [
         f"{row.names[0] if row.names else 'The row'} lacks {', '.join(row.standing.lacks)}."
@@ -90,7 +93,7 @@ def _measured(ranking: Ranking) -> str:
 
 
 def published_rows(
-    ranking: Ranking, reported: Mapping[str, Sequence[Reported]]
+    ranking: Ranking, reported: Mapping[str, Sequence[Reported]], sorted_by: int | None = None
 ) -> list[tuple[Published, list[Cell]]]:
     """Values share a row where their method, their source and their warning are the same."""
     rows: dict[Published, list[Cell]] = {}
@@ -103,7 +106,14 @@ def published_rows(
                 row[place] = ValueCell(
                     column.metric, MetricValue(each.metrics[column.metric.key]), bold_group=None
                 )
-    return list(rows.items())
+
+    def best_first(row: tuple[Published, list[Cell]]) -> float:
+        cell = None if sorted_by is None else row[1][sorted_by]
+        if not isinstance(cell, ValueCell) or cell.metric_value.value is None:
+            return math.inf
+        return -cell.metric_value.value if cell.metric.higher_is_better else cell.metric_value.value
+
+    return sorted(rows.items(), key=best_first)
 
 
 def suite_summary(sheet: Sheet) -> Summary:

@@ -9,6 +9,7 @@ import numpy as np
 from benchmark.errors.refusals import Refused
 from benchmark.models import ReportedResult
 from facebench.datasets.spec import Reported
+from facebench.exports.narrowing import narrowed
 from facebench.exports.sheet import Sheet
 from facebench.exports.suites import SuiteRow, suite_sheet
 from facebench.metrics.estimate import Floats
@@ -19,6 +20,7 @@ from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, Query
 from leaderboard.boards.caching import remember, remember_latest
 from leaderboard.suites.disclosure import Part, SuiteDisclosure
 from leaderboard.suites.entries import ABSENT, Entries, Table, table_of
+from leaderboard.views.downloads import filters_in_words
 
 OVERALL = "overall"
 
@@ -82,8 +84,7 @@ def _build(shown: SuiteDisclosure, query: Query) -> SuiteBoard:
     intervals = _intervals(shown, table, standings, numbers)
     if query.q or query.setting:
         standings = [each for each in standings if _matches(table.cells(each.row), query)]
-    if query.sort not in ("", OVERALL):
-        number = _column_named(shown, query.sort)
+    if (number := sorted_column(shown, query)) is not None:
         sign = -1 if shown.parts[number].metric.higher_is_better else 1
         keys = np.nan_to_num(sign * numbers[:, number, 0], nan=np.inf).tolist()
         standings.sort(key=lambda each: keys[each.row])
@@ -91,12 +92,15 @@ def _build(shown: SuiteDisclosure, query: Query) -> SuiteBoard:
     return _board(table, standings, slice(start, query.page and start + PAGE_SIZE), intervals)
 
 
-def _column_named(shown: SuiteDisclosure, name: str) -> int:
+def sorted_column(shown: SuiteDisclosure, query: Query) -> int | None:
+    """None for the overall value."""
+    if query.sort in ("", OVERALL):
+        return None
     names = [str(part.protocol) for part in shown.parts]
-    if name not in names:
+    if query.sort not in names:
         message = f"This board has no such sort. Choose from {', '.join([OVERALL, *names])}."
         raise Refused(message, status=HTTPStatus.BAD_REQUEST)
-    return names.index(name)
+    return names.index(query.sort)
 
 
 def _matches(cells: list[tuple[Entries, int]], query: Query) -> bool:
@@ -187,7 +191,7 @@ def reported_on(shown: SuiteDisclosure, query: Query) -> dict[str, list[Reported
 
 
 def sheet_of(shown: SuiteDisclosure, query: Query, *, compact: bool) -> Sheet:
-    board = board_of(shown, query)
+    board, sorted_by = board_of(shown, query), sorted_column(shown, query)
     settings = ["Setting"] if any(row.setting for row in board.rows) else []
     # A paper has no room for a setting that tells no rows apart.
     if compact and len({row.setting for row in board.rows} - {""}) < 2:
@@ -197,7 +201,7 @@ def sheet_of(shown: SuiteDisclosure, query: Query, *, compact: bool) -> Sheet:
             [row.name, row.team, *(row.setting for _ in settings)],
             row.metric_values,
             row.standing,
-            None if compact else row.interval,
+            row.interval,
         )
         for row in board.rows
     ]
@@ -208,14 +212,14 @@ def sheet_of(shown: SuiteDisclosure, query: Query, *, compact: bool) -> Sheet:
         named_by=["Method", "Team", *settings],
         reported=reported_on(shown, query),
         decimals=shown.decimals,
-        compact=compact,
+        sorted_by=sorted_by,
     )
     outdated = [row.name for row in board.rows if any(cell and cell.outdated for cell in row.cells)]
     notes = [
-        query.sort not in ("", OVERALL) and f"Sorted by {query.sort}.",
-        query.setting and f"Only the training setting {query.setting}.",
-        query.q and f"Only names that hold “{query.q}”.",
+        sorted_by is not None and f"Sorted by {shown.parts[sorted_by].column.name}.",
+        *filters_in_words(query),
         outdated and f"Not rescored since a truth was corrected: {', '.join(outdated)}.",
     ]
     said = [sheet.footnote, *shown.notes, *(note for note in notes if isinstance(note, str) and note)]
-    return replace(sheet, footnote=" ".join(said))
+    sheet = replace(sheet, footnote=" ".join(said))
+    return narrowed(sheet, {shown.ranking.metric}) if compact else sheet

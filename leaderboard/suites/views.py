@@ -1,8 +1,8 @@
 """A suite's board, as a page and as files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -19,6 +19,7 @@ from evaluation.templatetags.metric_values import metric_value
 from facebench.exports.formats import FORMATS
 from facebench.exports.suites import overall_decimals, published_rows
 from facebench.scoring.display import NO_VALUE
+from facebench.scoring.suites import Standing
 from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, parse_query
 from leaderboard.boards.caching import kept_page, remember
 from leaderboard.suites.board import (
@@ -30,12 +31,15 @@ from leaderboard.suites.board import (
     leaders_of,
     reported_on,
     sheet_of,
+    sorted_column,
 )
 from leaderboard.suites.disclosure import Part, SuiteDisclosure, disclose_all, find_suite
-from leaderboard.views.downloads import sheet_file
+from leaderboard.views.downloads import filters_in_words, sheet_file
 
 CARDS_ON_PAGE = 12
 ROWS_ON_CARD = 3
+NAMED_LACKS = 3
+T = TypeVar("T")
 
 
 def _cell(part: Part, cell: Cell | None, query: str) -> SafeString:
@@ -48,16 +52,37 @@ def _cell(part: Part, cell: Cell | None, query: str) -> SafeString:
     return format_html('<td class="num"><a href="{}">{}</a>{}</td>', address, value, badge)
 
 
-def table_context(shown: SuiteDisclosure, board: SuiteBoard) -> dict[str, Any]:
-    """What the template of the rows takes."""
+def _overall_cell(shown: SuiteDisclosure, standing: Standing) -> SafeString:
+    if standing.rank:
+        decimals = overall_decimals(shown.ranking, shown.decimals)
+        value = metric_value(shown.ranking.metric, standing.overall, decimals)
+        return format_html('<td class="num strong">{}</td>', value)
+    named, others = standing.lacks[:NAMED_LACKS], len(standing.lacks[NAMED_LACKS:])
+    lacks = ", ".join(named) + (f" and {others} more" if others else "")
+    return format_html('<td class="num"><small class="metric">Lacks {}</small></td>', lacks)
+
+
+def _in_order(overall: T, columns: Iterable[T], sorted_by: int | None) -> list[T]:
+    """The sorted value stands beside the name, where a phone shows it too."""
+    others = list(columns)
+    first = [] if sorted_by is None else [others.pop(sorted_by)]
+    return [*first, overall, *others]
+
+
+def table_context(shown: SuiteDisclosure, board: SuiteBoard, sorted_by: int | None = None) -> dict[str, Any]:
+    """What the templates of the headings and the rows take."""
     queries = [f"?split={shown.split}" if part.protocol.revealed_at else "" for part in shown.parts]
 
     def rows() -> Iterator[tuple[Row, SafeString]]:
         for row in board.rows:
-            yield row, format_html_join("", "{}", zip(map(_cell, shown.parts, row.cells, queries)))
+            cells = map(_cell, shown.parts, row.cells, queries)
+            ordered = _in_order(_overall_cell(shown, row.standing), cells, sorted_by)
+            yield row, format_html_join("", "{}", zip(ordered))
 
+    headings = ((str(part.protocol), part.column.name, part.metric) for part in shown.parts)
     return {
         "shown": shown,
+        "headings": _in_order((OVERALL, "", shown.ranking.metric), headings, sorted_by),
         "board": board,
         "rows": rows,
         "names_settings": any(row.setting not in ("", Setting.UNRESTRICTED_LABELLED) for row in board.rows),
@@ -80,14 +105,15 @@ def index(request: HttpRequest) -> HttpResponse:
 @kept_page
 def board(request: HttpRequest, suite: str) -> HttpResponse:
     shown, query = find_suite(request.user, suite, request.GET.get("split")), parse_query(request.GET)
-    found = board_of(shown, query)
-    table = table_context(shown, found)
+    found, sorted_by = board_of(shown, query), sorted_column(shown, query)
+    table = table_context(shown, found, sorted_by)
+    reported = published_rows(shown.ranking, reported_on(shown, query), sorted_by)
     key = "suite's rows", shown.key, query
     context = table | {
         "body": remember(key, lambda: render_to_string("leaderboard/suites/rows.html", table)),
         "query": query,
         "sort": query.sort or OVERALL,
-        "reported": published_rows(shown.ranking, reported_on(shown, query)),
+        "reported": [(paper, _in_order(None, cells, sorted_by)) for paper, cells in reported],
         "page": Paginator(range(found.count), PAGE_SIZE).get_page(query.page),
         "settings": Setting.choices if any(part.protocol.training_settings for part in shown.parts) else [],
         "formats": FORMATS,
@@ -101,4 +127,7 @@ def export(request: HttpRequest, suite: str, format: str) -> HttpResponse:
     """All the rows of the page at the same address, under its order and filters."""
     shown = find_suite(request.user, suite, request.GET.get("split"))
     query = replace(parse_query(request.GET), page=None)
-    return sheet_file(sheet_of(shown, query, compact=format == "tex"), suite, format)
+    sheet = sheet_of(shown, query, compact=format == "tex")
+    filters = filters_in_words(query)
+    selection = " ".join([f"{sheet.title}.", *filters]) if filters or shown.sealed else ""
+    return sheet_file(sheet, suite, format, selection=selection)

@@ -9,6 +9,7 @@ from django.db.models import F, Q
 from django.urls import reverse
 
 from benchmark.accounts.models import Entrant, User, Viewer, new_secret
+from benchmark.declared_fields import DeclaredField
 from benchmark.storage.files import local_path
 from benchmark.validators import plain_text, web_link
 from facebench.datasets.truth import Brief, Truth
@@ -346,6 +347,11 @@ class Suite(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("suite", args=[self.slug])
+
+    @property
+    def fields(self) -> list[DeclaredField]:
+        """What its entrants declare."""
+        return list(map(DeclaredField.from_json, self.declared_fields))
 
 
 class SuiteColumn(models.Model):

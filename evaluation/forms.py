@@ -8,6 +8,7 @@ from django import forms
 from benchmark.forms import EditForm
 from benchmark.models import Protocol
 from evaluation.models import Comparing, Polarity, Setting, Submission
+from evaluation.submissions.declared_form import ask_again, ask_of_upload, declared_in
 from facebench.scoring.registry import task_of
 
 
@@ -18,7 +19,21 @@ def _warn_of_private(form: forms.BaseForm, protocol: Protocol) -> None:
         ].help_text += " A private submission cannot be a final entry, nor stand in for one."
 
 
-class UploadForm(forms.ModelForm[Submission]):
+class Sending(forms.ModelForm[Submission]):
+    """What the forms for scores and for embeddings share."""
+
+    def prepare(self, protocols: Sequence[Protocol], *, baseline: bool) -> None:
+        draft = self.instance
+        draft.baseline, draft.check_only = baseline, "check" in self.data and not baseline
+        self.fields["name"].required = not draft.check_only
+        ask_of_upload(self, protocols, required=not (draft.check_only or baseline))
+
+    def clean(self) -> None:
+        super().clean()
+        self.instance.declared = declared_in(self)
+
+
+class UploadForm(Sending):
     file = forms.FileField(label="Prediction file", allow_empty_file=True)
     field_order = ["file"]
 
@@ -26,11 +41,12 @@ class UploadForm(forms.ModelForm[Submission]):
         model = Submission
         fields = ["name", "polarity", "setting", "column", "in_order", "paper_url", "code_url", "private"]
 
-    def __init__(self, data: Any = None, files: Any = None, *, protocol: Protocol) -> None:
+    def __init__(
+        self, data: Any = None, files: Any = None, *, protocol: Protocol, baseline: bool = False
+    ) -> None:
         super().__init__(data, files, instance=Submission(protocol=protocol))
-        self.instance.check_only = "check" in self.data
+        self.prepare([protocol], baseline=baseline)
         _warn_of_private(self, protocol)
-        self.fields["name"].required = not self.instance.check_only
         if protocol.training_settings:
             self.fields["setting"].widget.choices = Setting.choices
         else:
@@ -42,7 +58,7 @@ class UploadForm(forms.ModelForm[Submission]):
             del self.fields["polarity"]
 
 
-class EmbeddingsForm(forms.ModelForm[Submission]):
+class EmbeddingsForm(Sending):
     file = forms.FileField(label="Embeddings", allow_empty_file=True)
     metric = forms.ChoiceField(label="Compare them by", choices=Comparing.choices, required=False)
     protocols = forms.MultipleChoiceField(
@@ -61,11 +77,16 @@ class EmbeddingsForm(forms.ModelForm[Submission]):
         }
 
     def __init__(
-        self, data: Any = None, files: Any = None, *, protocols: Sequence[Protocol], ticked: Sequence[str]
+        self,
+        data: Any = None,
+        files: Any = None,
+        *,
+        protocols: Sequence[Protocol],
+        ticked: Sequence[str],
+        baseline: bool = False,
     ) -> None:
         super().__init__(data, files, initial={"protocols": ticked})
-        self.instance.check_only = "check" in self.data
-        self.fields["name"].required = not self.instance.check_only
+        self.prepare(protocols, baseline=baseline)
         self.fields["protocols"].choices = [(each.slug, each.title) for each in protocols]  # type: ignore[attr-defined]
         if sealed := [protocol for protocol in protocols if protocol.sealed]:
             _warn_of_private(self, sealed[0])
@@ -84,4 +105,10 @@ class ChangeForm(EditForm[Submission]):
 
     def __init__(self, data: Any, *, instance: Submission) -> None:
         super().__init__(data, instance=instance)
-        _warn_of_private(self, instance.protocol)
+        ask_again(self, instance)
+        if not instance.baseline:
+            _warn_of_private(self, instance.protocol)
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return super().changes | {"declared": declared_in(self, self.changed_data)}

@@ -61,13 +61,15 @@ ENTERED = UPHELD & Q(contest_entry__isnull=False)
 
 
 def _teams_of(user: User) -> models.QuerySet[Entrant, Any]:
-    return Entrant.objects.filter(user=user, approved=True).values("team")
+    """A dataset's baselines belong to all its organisers."""
+    baselines = Team.objects.filter(for_baselines=True, dataset__organisers=user).values("id")
+    return Entrant.objects.filter(user=user, approved=True).values("team").union(baselines, all=True)
 
 
 class Submissions(models.QuerySet["Submission"]):
     def listed(self, version: TruthVersion) -> Self:
-        """Those that may stand on a board of this version."""
-        return self.filter(ENTERED if version.sealed else LISTED)
+        """Those that may be ranked on a board of this version."""
+        return self.filter(ENTERED if version.sealed else LISTED, baseline=False)
 
     def spending_quota(self) -> Self:
         return self.filter(check_only=False).exclude(status__in=[Status.REJECTED, Status.FAILED])
@@ -221,6 +223,8 @@ class Submission(models.Model):
         return ReadAs(**self.read_as) if self.read_as else None
 
     def is_owned_by(self, viewer: Viewer) -> bool:
+        if self.baseline:
+            return self.protocol.dataset.is_organised_by(viewer)
         return viewer.is_authenticated and self.team.members.filter(user=viewer, approved=True).exists()
 
 

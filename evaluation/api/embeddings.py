@@ -4,7 +4,7 @@ from http import HTTPStatus
 from typing import Any, cast
 
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view, parser_classes, permission_classes
 from rest_framework.parsers import MultiPartParser
@@ -15,13 +15,15 @@ from rest_framework.response import Response
 from benchmark.accounts.models import User
 from benchmark.api.conventions import Plain, errors
 from benchmark.errors.refusals import require_body_size
+from benchmark.models import Dataset, Protocol
 from benchmark.validators import plain_text
 from benchmark.views import find_dataset
+from evaluation.api.by_key import DeclaredValues
 from evaluation.api.serializers import SummarySerializer
 from evaluation.api.submissions import KEY, UPLOAD_ANSWERS, draft_of
 from evaluation.embeddings.images import embeddings_limit, opened_protocols
 from evaluation.models import Submission
-from evaluation.submissions.submitting import submit_embeddings
+from evaluation.submissions.submitting import offered_to_baselines, submit_embeddings
 
 
 class EmbeddingsCheckSerializer(serializers.ModelSerializer[Submission]):
@@ -38,6 +40,8 @@ class EmbeddingsCheckSerializer(serializers.ModelSerializer[Submission]):
 
 
 class EmbeddingsSerializer(EmbeddingsCheckSerializer):
+    declared = DeclaredValues()
+
     class Meta(EmbeddingsCheckSerializer.Meta):
         fields = (
             *EmbeddingsCheckSerializer.Meta.fields,
@@ -46,6 +50,8 @@ class EmbeddingsSerializer(EmbeddingsCheckSerializer):
             "setting",
             "paper_url",
             "code_url",
+            "declared",
+            "baseline",
         )
 
 
@@ -62,9 +68,16 @@ class OfferSerializer(Plain):
 ANSWERS = UPLOAD_ANSWERS | {202: AcceptedSerializer}
 
 
+def _offered(request: Request, dataset: Dataset, *, baseline: bool) -> list[Protocol]:
+    if baseline and dataset.is_organised_by(request.user):
+        return offered_to_baselines(dataset)
+    return opened_protocols(dataset, timezone.now())
+
+
 def _take(request: Request, slug: str, form: type[EmbeddingsCheckSerializer], **fixed: Any) -> Response:
     dataset = find_dataset(request.user, slug)
-    require_body_size(request._request, embeddings_limit(opened_protocols(dataset, timezone.now())))
+    # Whether it is a baseline is in the body.
+    require_body_size(request._request, embeddings_limit(_offered(request, dataset, baseline=True)))
     given = form(data=request.data)
     given.is_valid(raise_exception=True)
     file = given.validated_data.pop("file")
@@ -77,6 +90,7 @@ def _take(request: Request, slug: str, form: type[EmbeddingsCheckSerializer], **
 
 @extend_schema(
     methods=["GET"],
+    parameters=[OpenApiParameter("baseline", bool, description="For organisers: the later phases' too.")],
     responses={200: OfferSerializer, **errors()},
     description="The protocols that take embeddings, and the largest file.",
 )
@@ -90,7 +104,7 @@ def embeddings(request: Request, dataset: str) -> Response:
     """Upload one vector for each image. Each protocol gets a submission, to poll as any other."""
     if request.method == "POST":
         return _take(request, dataset, EmbeddingsSerializer)
-    opened = opened_protocols(find_dataset(request.user, dataset), timezone.now())
+    opened = _offered(request, find_dataset(request.user, dataset), baseline="baseline" in request.GET)
     return Response({"protocols": [each.slug for each in opened], "upload_bytes": embeddings_limit(opened)})
 
 

@@ -29,6 +29,7 @@ from evaluation.api.serializers import (
 from evaluation.models import Split, Submission
 from evaluation.results.disclosure import disclose
 from evaluation.results.standings import change_own, why_unranked
+from evaluation.submissions.declaring import declarations
 from evaluation.submissions.rules import sent_at
 from evaluation.submissions.submitting import submit, upload_limit
 from evaluation.submissions.uploads import left_unchecked
@@ -60,6 +61,7 @@ def describe(request: Request, submission: Submission) -> dict[str, Any]:
     own = submission.is_owned_by(request.user)
     return SummarySerializer(submission).data | {
         "url": request.build_absolute_uri(submission.get_absolute_url()),
+        "declared": {field.key: value for field, value in declarations(submission)},
         "problems": submission.problems,
         "question": submission.question if own else None,
         "read_as": submission.read_as if own else None,

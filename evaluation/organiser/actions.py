@@ -78,8 +78,8 @@ def why_no_reveal(dataset: Dataset, protocols: list[Protocol]) -> str | None:
 
 def teams_failed_last(protocols: list[Protocol]) -> list[str]:
     """The names of the teams whose last upload to one of these protocols the server could not score."""
-    uploads = Submission.objects.filter(protocol__in=protocols, check_only=False).order_by("created_at")
-    rows = uploads.values_list("team__name", "protocol", "status")
+    uploads = Submission.objects.filter(protocol__in=protocols, check_only=False, baseline=False)
+    rows = uploads.order_by("created_at").values_list("team__name", "protocol", "status")
     last = {(team, protocol): status for team, protocol, status in rows}
     return sorted({team for (team, _), status in last.items() if status == Status.FAILED})
 
@@ -142,7 +142,7 @@ def give_up_answers(protocol: Protocol, actor: User, lost: list[Job]) -> None:
 def require_unused_draft(dataset: Dataset) -> None:
     if (
         dataset.visibility != Visibility.DRAFT
-        or Submission.objects.filter(protocol__dataset=dataset).exists()
+        or Submission.objects.filter(protocol__dataset=dataset, baseline=False).exists()
     ):
         raise Refused("Only a draft with no submissions can be deleted.")
 
@@ -154,6 +154,7 @@ def discard(dataset: Dataset) -> None:
     dataset.lock_protocols()
     require_unused_draft(dataset)
     files = files_of(Dataset.objects.filter(id=dataset.id))
+    Submission.objects.filter(protocol__dataset=dataset).delete()
     dataset.delete()
     # Datasets that an older facebench imported may share files.
     transaction.on_commit(partial(delete_unnamed, files), robust=True)

@@ -4,14 +4,11 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from benchmark.models import Dataset, Phase, Protocol, ReportedResult
+from benchmark.models import Dataset, Phase, Protocol
 from benchmark.validators import plain_text
-from evaluation.organiser.sent_files import on_disk
 from evaluation.organiser.times import Zoned, time_input
 from evaluation.truths.importing import Choices
-from facebench.datasets.curves import read_roc
 from facebench.datasets.registry import KINDS, TABLE_TASKS
-from facebench.tables.problems import Rejected
 
 
 class FilesInput(forms.FileInput):
@@ -166,37 +163,3 @@ class RulesForm(Zoned):
         opens_at, closes_at = self.cleaned_data.get("opens_at"), self.cleaned_data.get("closes_at")
         if opens_at and closes_at and closes_at <= opens_at:
             self.add_error("closes_at", "The close must come after the opening.")
-
-
-class ReportedForm(forms.ModelForm[ReportedResult]):
-    curve = forms.FileField(
-        label="ROC file", required=False, help_text="Two columns: true and false accept rate."
-    )
-
-    class Meta:
-        model = ReportedResult
-        fields = ["name", "citation", "url", "note"]
-
-    def __init__(self, data: Any, files: Any, *, protocol: Protocol) -> None:
-        super().__init__(data, files, instance=ReportedResult(protocol=protocol))
-        task = protocol.truth.task
-        self.metrics = [metric for metric in task.metrics if metric.headline]
-        for metric in self.metrics:
-            limits: dict[str, Any] = (
-                {"min_value": 0, "max_value": 1, "help_text": "As a fraction."} if metric.rate else {}
-            )
-            self.fields[metric.key] = forms.FloatField(label=metric.title, required=False, **limits)
-
-    def clean_curve(self) -> None:
-        if file := self.cleaned_data["curve"]:
-            with on_disk([file]) as (path,):
-                try:
-                    self.instance.roc = read_roc(path)
-                except Rejected as rejected:
-                    raise forms.ValidationError(str(rejected)) from None
-
-    def clean(self) -> None:
-        given = {metric.key: self.cleaned_data.get(metric.key) for metric in self.metrics}
-        self.instance.metrics = {key: value for key, value in given.items() if value is not None}
-        if not (self.instance.metrics or self.instance.roc or self.errors):
-            raise forms.ValidationError("Give at least one value, or a ROC file.")

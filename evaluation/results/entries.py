@@ -12,13 +12,14 @@ from django.db.models import F
 from benchmark.accounts.models import Team
 from benchmark.models import Protocol
 from evaluation.models import ContestEntry, Split, Status, StoredResult, Submission
+from evaluation.submissions.rules import is_closed
 
 FINAL_ENTRIES = 2
 
 
 def record(protocol: Protocol, submission: Submission) -> None:
     """Enters the submission or takes it out, as its team has asked. Call it under the protocol's lock."""
-    if not protocol.sealed or protocol.revealed_at:
+    if not protocol.sealed or protocol.revealed_at or submission.baseline:
         return
     scored = submission.status == Status.SCORED and submission.complete and not submission.check_only
     if scored and not submission.private and not submission.withdrawn:
@@ -27,9 +28,18 @@ def record(protocol: Protocol, submission: Submission) -> None:
         ContestEntry.objects.filter(submission=submission).delete()
 
 
+def is_frozen(protocol: Protocol, submission: Submission) -> bool:
+    """Whether its contest has closed. An open protocol's submission has one only if it was entered there."""
+    if submission.baseline:
+        return False
+    if protocol.sealed:
+        return is_closed(protocol, submission.team)
+    return ContestEntry.objects.filter(submission=submission).exists()
+
+
 def forfeits(protocol: Protocol, team: Team) -> bool:
     """Whether the team has scored submissions to a contest, and yet no entry in it."""
-    scored = protocol.submissions.filter(team=team, status=Status.SCORED, check_only=False)
+    scored = protocol.submissions.filter(team=team, status=Status.SCORED, check_only=False, baseline=False)
     return protocol.sealed and scored.exists() and not scored.filter(contest_entry__isnull=False).exists()
 
 

@@ -12,7 +12,8 @@ from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol, TruthVersion
 from evaluation.models import UPHELD, ContestEntry, Gap, Split, StoredResult, Submission, Submissions
 from evaluation.results.disclosure import Disclosure
-from evaluation.results.entries import FINAL_ENTRIES, record
+from evaluation.results.entries import FINAL_ENTRIES, is_frozen, record
+from evaluation.submissions.declaring import Given, mend
 from evaluation.submissions.rules import is_closed
 from facebench.scoring.result import Result
 
@@ -81,8 +82,9 @@ def _best(results: list[Candidate], picks: dict[UUID, bool], passed_over: set[UU
 def why_unranked(submission: Submission, result: Result, disclosure: Disclosure) -> str:
     """For a scored submission that is not on its board."""
     truth = disclosure.truth
-    left_out = truth.sealed and not ContestEntry.objects.filter(submission=submission).exists()
-    running = truth.sealed and not is_closed(submission.protocol, submission.team)
+    contested = truth.sealed and not submission.baseline
+    left_out = contested and not ContestEntry.objects.filter(submission=submission).exists()
+    running = contested and not is_closed(submission.protocol, submission.team)
     causes = {
         "It is withdrawn.": submission.withdrawn,
         f"The organiser has hidden it: {submission.hidden_reason}": submission.hidden_reason,
@@ -93,6 +95,7 @@ def why_unranked(submission: Submission, result: Result, disclosure: Disclosure)
         ),
         "It was private at the close, so it takes no part in the contest.": left_out,
         "It is private.": submission.private,
+        "It is an organisers' baseline, which stands outside the ranks.": submission.baseline,
         str(Gap.UNANSWERED.label): Gap.UNANSWERED.label in result.notes,
         "It has no value for the metric that ranks.": result.metrics[truth.primary].value is None,
         "The board shows one submission for each team, and that is another one.": truth.sealed,
@@ -103,8 +106,10 @@ def why_unranked(submission: Submission, result: Result, disclosure: Disclosure)
 
 
 @transaction.atomic
-def change_own(submission: Submission, **fields: object) -> None:
-    """A team's change to its submission: name, links, or whether it is private, final or withdrawn."""
+def change_own(submission: Submission, *, declared: Given | None = None, **fields: object) -> None:
+    """A team's change to its submission: name, links, declared values, or private, final or withdrawn."""
+    if declared:
+        mend(submission, declared)
     protocol = Protocol.objects.lock(submission.protocol_id)
     submission.refresh_from_db()
     if submission.withdrawn:
@@ -123,15 +128,16 @@ def change_own(submission: Submission, **fields: object) -> None:
 
 
 def _require_free(protocol: Protocol, submission: Submission, changes: dict[str, object]) -> None:
-    entered = ContestEntry.objects.filter(submission=submission).exists()
     # After the close, any of these would let a team choose its result.
-    if is_closed(protocol, submission.team) if protocol.sealed else entered:
+    if is_frozen(protocol, submission):
         raise Refused("The challenge has closed, so its entries are fixed.")
     private, final = (changes.get(name, getattr(submission, name)) for name in ("private", "final"))
     if private and final and submission.final:
         raise Refused("This is a final entry, and a private submission cannot be one. Unpick it first.")
     if not changes.get("final"):
         return
+    if submission.baseline:
+        raise Refused("A baseline is no entry. The last one of each name stands on the final board.")
     listed = protocol.submissions.filter(id=submission.id, complete=True, check_only=False).filter(UPHELD)
     if not protocol.sealed or private or not listed.exists():
         raise Refused("Only a scored, public submission to a sealed protocol can be a final entry.")

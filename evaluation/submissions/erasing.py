@@ -61,6 +61,6 @@ def _erase_submissions(user: User, protocol: Protocol, team: Team) -> None:
     results.exclude(truth__sealed=True, submission__contest_entry__isnull=False).delete()
     own.filter(contest_entry=None).update(withdrawn=True, final=False)
     own.update(name="Deleted", problems=[], notes=[], question=None, read_as=None, **dict.fromkeys(BLANK, ""))
-    own.update(stored_bytes=0, kept_until=None)
+    own.update(declared={}, stored_bytes=0, kept_until=None)
     settle(protocol, team.id, names)
     switch_if_ready(protocol)

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import asdict
+from datetime import UTC, datetime
 from http import HTTPStatus
 from operator import attrgetter
 from uuid import uuid4
@@ -20,6 +21,8 @@ from benchmark.models import Dataset, Protocol
 from evaluation.embeddings.images import embeddings_limit, opened_protocols
 from evaluation.jobs.queue import enqueue
 from evaluation.models import Comparing, Setting, Status, Submission
+from evaluation.submissions.baselines import baseline_team, require_organiser
+from evaluation.submissions.declaring import declare
 from evaluation.submissions.rules import require_rate, reserve_slot, why_shut
 from evaluation.submissions.storage import require_room
 from facebench.datasets.truth import Brief
@@ -38,6 +41,11 @@ def upload_limit(protocol: Protocol) -> int:
     ).upload_bytes
 
 
+def offered_to_baselines(dataset: Dataset) -> list[Protocol]:
+    """Those that take embeddings, whether or not they have opened."""
+    return opened_protocols(dataset, datetime(3000, 1, 1, tzinfo=UTC))
+
+
 def submit(submission: Submission, file: "UploadedFile[bytes]", user: User) -> Submission:
     """Saves the unsaved `submission` and queues it. On return both file and row are durable."""
     require_size(file.size or 0, upload_limit(submission.protocol))
@@ -48,7 +56,9 @@ def submit_embeddings(
     draft: Submission, dataset: Dataset, slugs: Collection[str], file: "UploadedFile[bytes]", user: User
 ) -> list[Submission]:
     """One file, and a submission like `draft` for each protocol. No `slugs` means all that are open."""
-    opened = opened_protocols(dataset, draft.created_at)
+    if draft.baseline:
+        require_organiser(dataset, user)
+    opened = offered_to_baselines(dataset) if draft.baseline else opened_protocols(dataset, draft.created_at)
     if not opened:
         raise Refused("No protocol of this dataset takes embeddings now.")
     if unknown := set(slugs) - {protocol.slug for protocol in opened}:
@@ -60,7 +70,7 @@ def submit_embeddings(
     require_size(file.size or 0, embeddings_limit(opened))
     entrant = entrant_of(dataset, user)
     team = entrant.team if entrant else None
-    running = [each for each in opened if not why_shut(each, team, draft.created_at)]
+    running = [each for each in opened if draft.baseline or not why_shut(each, team, draft.created_at)]
     # Where all have closed, the refusal says so.
     chosen = [each for each in opened if each.slug in slugs] or running or opened
     draft.protocol, draft.upload, draft.metric = chosen[0], draft.id, draft.metric or Comparing.COSINE
@@ -95,12 +105,14 @@ def _accept(draft: Submission, protocols: Sequence[Protocol], user: User) -> lis
     user.lock()
     if earlier := _sent_before(draft, user):
         return list(earlier.siblings()) if earlier.upload else [earlier]
-    entrant = require_entry(draft.protocol.dataset, user)
-    draft.team = Team.objects.select_for_update(no_key=True).get(id=entrant.team_id)
+    dataset = draft.protocol.dataset
+    team_id = baseline_team(dataset, user).id if draft.baseline else require_entry(dataset, user).team_id
+    draft.team = Team.objects.select_for_update(no_key=True).get(id=team_id)
     submissions = [draft, *(_like(draft, protocol) for protocol in protocols[1:])]
     refusals = [_admit(submission) for submission in submissions]
     if refusals[0] and all(refusals):
         raise refusals[0]
+    declare(submissions, draft.declared)
     require_rate(user, draft.created_at)
     require_room(user, draft.stored_bytes)
     for submission in submissions:
@@ -125,7 +137,7 @@ def _admit(submission: Submission) -> Refused | None:
     submission.setting = (
         (submission.setting or Setting.UNRESTRICTED_LABELLED) if protocol.training_settings else ""
     )
-    if submission.check_only:
+    if submission.check_only or submission.baseline:
         return None
     if reason := why_shut(protocol, submission.team, now):
         raise Refused(reason)
@@ -148,7 +160,7 @@ def _sent_before(submission: Submission, user: User) -> Submission | None:
     )
     # Which protocols are open to embeddings may change between two tries.
     place = "protocol.dataset_id" if submission.metric else "protocol_id"
-    same = attrgetter(place, "file_digest", "check_only", *READING)
+    same = attrgetter(place, "file_digest", "check_only", "baseline", *READING)
     if earlier and same(earlier) != same(submission):
         message = "This Idempotency-Key was used for another upload. Use a new key for each."
         raise Refused(message, status=HTTPStatus.CONFLICT)

@@ -74,7 +74,12 @@ def _read(submission: Submission, version: TruthVersion) -> Predictions:
         # One far longer than the file could be would only spend the memory that reading may take.
         if other.truth.trials <= limits.rows
     }
-    options = Options(submission.column or None, submission.polarity or None, submission.in_order)  # type: ignore[arg-type]
+    options = Options(
+        submission.column or None,
+        submission.polarity or None,  # type: ignore[arg-type]
+        submission.in_order,
+        may_be_constant=submission.baseline,
+    )
     name = submission.file_name
     with local_path(submission.file) as path, capped_reading(limits):
         if submission.check_only:

@@ -5,7 +5,7 @@ import os
 import re
 import time
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NoReturn
@@ -54,10 +54,13 @@ class Client:
         setting: str | None = None,
         paper_url: str | None = None,
         code_url: str | None = None,
+        declared: Mapping[str, float | str] | None = None,
+        baseline: bool = False,
     ) -> ServerResult:
         """Submits to a protocol such as `lfw/view2`, and waits. `answers` is as for `Protocol.score`.
 
-        A sealed protocol takes answers with no ids only with `in_order`.
+        A sealed protocol takes answers with no ids only with `in_order`. `declared` holds what its tracks
+        ask for, such as `{"parameters": 1.2}`. `baseline` is for the dataset's organisers.
         """
         submission = self._upload(
             protocol,
@@ -71,6 +74,8 @@ class Client:
             setting=setting,
             paper_url=paper_url,
             code_url=code_url,
+            baseline=baseline,
+            **_declared(declared),
         )
         return _result(submission)
 
@@ -88,6 +93,8 @@ class Client:
         setting: str | None = None,
         paper_url: str | None = None,
         code_url: str | None = None,
+        declared: Mapping[str, float | str] | None = None,
+        baseline: bool = False,
     ) -> UploadResults:
         """Submits to each open protocol of a dataset such as `lfw`, or to one such as `lfw/view2`, and waits.
 
@@ -99,6 +106,8 @@ class Client:
             "setting": setting,
             "paper_url": paper_url,
             "code_url": code_url,
+            "baseline": baseline,
+            **_declared(declared),
         }
         ended = self._upload_embeddings(
             dataset, "", vectors, images, protocols, metric=metric, in_order=in_order, **fields
@@ -185,7 +194,8 @@ class Client:
                     )
 
             # Asking first names a wrong address, token or size before a large file is sent.
-            limit = _ask(partial(client.get, address), self.url, tries=1)["upload_bytes"]
+            asked = {"baseline": True} if data.get("baseline") else {}
+            limit = _ask(partial(client.get, address, params=asked), self.url, tries=1)["upload_bytes"]
             if size > limit:
                 raise Rejected(Problem(f"The file is over this protocol's limit of {limit:,} bytes."))
             accepted = _ask(post, self.url)
@@ -206,6 +216,11 @@ class Client:
             return file.name, file.stat().st_size, partial(self.open, file)
         content = as_csv(file)
         return "answers.csv", len(content), partial(io.BytesIO, content)
+
+
+def _declared(declared: Mapping[str, float | str] | None) -> dict[str, str]:
+    """As form fields. A text, so that 0 is sent too."""
+    return {f"declared.{key}": str(value) for key, value in (declared or {}).items() if value is not None}
 
 
 def _result(submission: Json) -> ServerResult:

@@ -10,6 +10,16 @@ from facebench.cli.terminal import print_result
 from facebench.cli.upload import client_for, upload_arguments
 
 
+def _by_key(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    declared: dict[str, str] = {}
+    for key, equals, value in (each.partition("=") for each in given):
+        if not (key.strip() and equals):
+            raise click.BadParameter("Write KEY=VALUE, such as parameters=1.2.")
+        if declared.setdefault(key.strip(), value) != value:
+            raise click.BadParameter(f"{key} is given twice.")
+    return declared
+
+
 @click.command()
 @upload_arguments
 @click.option("--name", metavar="METHOD", required=True, help="The method's name on the board.")
@@ -17,6 +27,15 @@ from facebench.cli.upload import client_for, upload_arguments
 @click.option("--setting", help="The training setting, where the protocol asks for one.")
 @click.option("--paper", "paper_url", metavar="URL", help="A link to the paper.")
 @click.option("--code", "code_url", metavar="URL", help="A link to the code.")
+@click.option(
+    "--declare",
+    "declared",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_by_key,
+    help="A field that the protocol's track asks for. Repeat it for each.",
+)
+@click.option("--baseline", is_flag=True, help="For organisers: it stands outside the ranks and the quota.")
 def command(
     protocol: str,
     file: Path,
@@ -38,6 +57,7 @@ def command(
     Examples:
       facebench submit lfw/view2 angles.txt --distance --name "My model"
       facebench submit qlfw features.npz --embeddings --name "My model"
+      facebench submit contest/final scores.csv --name "My model" --declare parameters=1.2
     """
     stated = polarity(distance=distance, similarity=similarity)
     require_fitting(embeddings=embeddings, metric=metric, polarity=stated, column=column)

@@ -30,6 +30,8 @@ class Options:
     polarity: Polarity | None = None
     # Rows or columns that name nothing follow the protocol's own order.
     in_order: bool = False
+    # A sealed protocol then takes one answer for every trial, as from a baseline that predicts the mean.
+    may_be_constant: bool = False
 
     def __post_init__(self) -> None:
         if self.polarity not in (None, *get_args(Polarity)):

@@ -76,7 +76,7 @@ def read(table: Table, trials: Trials, options: Options, truth: Truth | None) ->
         predictions = _read_long(table, columns, *found, trials, options)
     else:
         predictions = _read_matrix(table, kinds, trials, options)
-    if trials.sealed:
+    if trials.sealed and not options.may_be_constant:
         require_spread(predictions.values)
     return predictions
 

@@ -56,7 +56,7 @@ def read(table: Table, trials: Trials, options: Options, truth: Truth | None) ->
         if outside := int(np.count_nonzero((values < low) | (values > high))):
             notes += (f"Clipped {counted(outside, 'prediction')} to the scale of {low:g} to {high:g}.",)
             values = values.clip(low, high)
-    if trials.sealed:
+    if trials.sealed and not options.may_be_constant:
         require_spread(values)
     labels = {str(other): others[other] for other in truths.beside(column) if other in others}
     return Predictions(values, notes, rows.keys.by_position, labels, rows.read_as(column))

@@ -51,7 +51,7 @@ def read(table: Table, trials: Trials, options: Options, truth: Truth | None) ->
     )
     polarity = stated_polarity(column.heading, trials, options)
     values = as_similarities(rows.arrange(read_scores(table, column, polarity)), polarity)
-    if trials.sealed:
+    if trials.sealed and not options.may_be_constant:
         require_spread(values)
     labels = {str(other): flags[other] for other in truths.beside(column) if other in flags}
     ties = tie_notes(values, sign=-1 if polarity == "distance" else 1, remedy=FAIL_REMEDY)

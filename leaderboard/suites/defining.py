@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from benchmark.accounts.models import User
+from benchmark.declared_fields import DeclaredField
 from benchmark.models import Protocol, Suite, SuiteColumn
 from facebench.scoring.metric import Metric
 from facebench.scoring.suites import Column, RankBy, Ranking
@@ -59,16 +60,59 @@ def _column(column: SuiteColumn, heading: str) -> Column:
     return Column(heading, metric, column.weight, protocol.truth.brief.scale)
 
 
+def check_fields(
+    suite: Suite, columns: Sequence[SuiteColumn], fields: Sequence[DeclaredField], actor: User | None
+) -> None:
+    """Raises Rejected unless a suite of these columns may ask for these fields."""
+    if not fields:
+        return
+    for what, names in ("key", [each.key for each in fields]), ("title", [each.title for each in fields]):
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise Rejected(Problem(f"Two fields have the {what} {quoted(twice)}."))
+    protocols = list(map(protocol_of, columns))
+    dataset = protocols[0].dataset
+    if any(each.dataset_id != dataset.id for each in protocols):
+        raise Rejected(Problem("Only a suite within one dataset can ask its entrants to declare fields."))
+    # A required field holds every upload to these protocols back.
+    if actor and not dataset.is_organised_by(actor):
+        raise Rejected(Problem(f"Only the organisers of {dataset.slug} can ask its entrants for fields."))
+    types = {field.key: field.type for field in fields}
+    for other in Suite.objects.filter(columns__protocol__in=protocols).exclude(slug=suite.slug):
+        for field in other.fields:
+            if types.get(field.key, field.type) != field.type:
+                message = (
+                    f"The suite {other.slug} shares a protocol with this one, and asks for "
+                    f"{quoted(field.key)} as a {field.type}. Use the same type, or another key."
+                )
+                raise Rejected(Problem(message))
+
+
 @transaction.atomic
-def save_suite(suite: Suite, columns: Sequence[SuiteColumn], actor: User | None) -> None:
-    """The columns, in this order, replace the suite's. Lock a stored suite's row before reading it."""
+def save_suite(
+    suite: Suite,
+    columns: Sequence[SuiteColumn],
+    actor: User | None,
+    fields: Sequence[DeclaredField] | None = None,
+) -> None:
+    """The columns and any fields, in this order, replace the suite's.
+
+    Lock a stored suite's row before reading it.
+    """
+    fields = suite.fields if fields is None else fields
     check(columns, suite.rank_by)
+    check_fields(suite, columns, fields, actor)
     before = described(suite) if suite.pk else ""
+    suite.declared_fields = [field.to_json() for field in fields]
     suite.save()
     suite.columns.exclude(protocol__in=[column.protocol for column in columns]).delete()
     for place, column in enumerate(columns, 1):
-        fields = {"place": place, "heading": column.heading, "metric": column.metric, "weight": column.weight}
-        suite.columns.update_or_create(protocol=column.protocol, defaults=fields)
+        details = {
+            "place": place,
+            "heading": column.heading,
+            "metric": column.metric,
+            "weight": column.weight,
+        }
+        suite.columns.update_or_create(protocol=column.protocol, defaults=details)
     Suite.objects.filter(id=suite.id).update(revision=F("revision") + 1)
     if (now := described(suite)) != before:
         _log(suite, actor, f"Suite {now}")
@@ -90,7 +134,13 @@ def described(suite: Suite) -> str:
 
     stored = Suite.objects.get(id=suite.id)
     columns = stored.columns.select_related("protocol__dataset")
-    return f"{stored.slug}: {', '.join(map(words, columns))}; ranked by {stored.rank_by}"
+    asks = f"; asks for {', '.join(map(_field_in_words, stored.fields))}" if stored.fields else ""
+    return f"{stored.slug}: {', '.join(map(words, columns))}; ranked by {stored.rank_by}{asks}"
+
+
+def _field_in_words(field: DeclaredField) -> str:
+    kind = " or ".join(map(quoted, field.choices)) or field.type
+    return f"{field.key} ({quoted(field.title)}, {kind}{', required' if field.required else ''})"
 
 
 def _log(suite: Suite, actor: User | None, action: str) -> None:

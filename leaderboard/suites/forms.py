@@ -8,6 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from benchmark.accounts.models import User
+from benchmark.declared_fields import DeclaredField
 from benchmark.forms import EditForm
 from benchmark.models import Dataset, Protocol, Suite, SuiteColumn
 from benchmark.validators import plain_text
@@ -17,9 +18,11 @@ from leaderboard.suites.defining import (
     MOST_COLUMNS,
     MOST_WEIGHT,
     check,
+    check_fields,
     metrics_for,
     protocols_for,
 )
+from leaderboard.suites.field_rows import add_field_rows
 
 DETAILS = {"place": "Place", "heading": "Heading", "metric": "Metric", "weight": "Weight"}
 
@@ -54,7 +57,9 @@ class SuiteForm(EditForm[Suite]):
         self.detailed = list(dict.fromkeys([*(by_id[key] for key in stored), *ticked]))
         for place, protocol in enumerate(self.detailed, 1):
             self._add_details(protocol, stored.get(protocol.id, SuiteColumn()), place)
+        self.user, self.field_rows = user, add_field_rows(self, instance.fields)
         self.chosen: list[SuiteColumn] = []
+        self.asked: list[DeclaredField] = []
 
     def _add_details(self, protocol: Protocol, column: SuiteColumn, place: int) -> None:
         primary = protocol.truth.task.metric(protocol.truth.primary)
@@ -89,8 +94,11 @@ class SuiteForm(EditForm[Suite]):
             (self._column(each) for each in self.detailed if str(each) in given["columns"]),
             key=lambda column: column.place,
         )
+        self.asked = [field for row in self.field_rows if (field := row.cleaned())]
         try:
             check(self.chosen, given["rank_by"])
+            if not self.errors:
+                check_fields(self.instance, self.chosen, self.asked, self.user)
         except Rejected as rejected:
             self.add_error(None, [problem.message for problem in rejected.problems])
         return super().clean() or given

@@ -14,6 +14,7 @@ from benchmark.errors.refusals import Refused
 from benchmark.models import Suite
 from benchmark.requests.confirmation import require_confirmation
 from leaderboard.suites.defining import delete_suite, described, save_suite
+from leaderboard.suites.field_rows import SETTINGS
 from leaderboard.suites.forms import DETAILS, SuiteForm
 
 
@@ -34,7 +35,7 @@ def _edit(request: SignedInRequest, suite: Suite, done: str) -> HttpResponse:
     title = f"Edit {suite.title}" if suite.pk else "Make a suite"
     form = SuiteForm(request.POST or None, instance=suite, user=request.user)
     if form.is_valid():
-        save_suite(suite, form.chosen, request.user)
+        save_suite(suite, form.chosen, request.user, form.asked)
         messages.success(request, done)
         return redirect("organise-suite", suite.slug)
     is_shown = suite.pk and Suite.objects.visible_to(request.user).filter(id=suite.id).exists()
@@ -44,6 +45,7 @@ def _edit(request: SignedInRequest, suite: Suite, done: str) -> HttpResponse:
         "suite": suite,
         "is_shown": is_shown,
         "details": DETAILS.values(),
+        "field_settings": SETTINGS.values(),
     }
     return render(request, "leaderboard/suites/form.html", context)
 

@@ -27,7 +27,6 @@ from evaluation.organiser.access import organiser_view
 from evaluation.organiser.archive import write_archive
 from evaluation.organiser.editing import DatasetForm, change_dataset
 from evaluation.organiser.forms import (
-    ReportedForm,
     RulesForm,
 )
 from evaluation.organiser.imports import unfinished
@@ -105,33 +104,6 @@ def edit_protocol(request: SignedInRequest, dataset: Dataset, protocol: str) -> 
             return _saved(request, dataset, form, action, form.text_changes | form.changes)
     intro = "An upload that starts before the close counts. The close also freezes each team's entries."
     return form_page(request, dataset, form, f"Rules of {protocol}", intro)
-
-
-@organiser_view
-def add_reported(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpResponse:
-    found = get_object_or_404(dataset.protocols, slug=protocol)
-    form = ReportedForm(request.POST or None, request.FILES or None, protocol=found)
-    if form.is_valid():
-        with transaction.atomic():
-            form.save()
-            names = [name for name in form.changed_data if name in form.Meta.fields]
-            return _saved(request, dataset, form, f"Added a reported result to {protocol}", names)
-    return form_page(
-        request, dataset, form, "Add a result reported in a paper", "It is shown, and never ranked."
-    )
-
-
-@organiser_view
-@require_POST
-@transaction.atomic
-def remove_reported(request: SignedInRequest, dataset: Dataset, reported: int) -> HttpResponse:
-    found = get_object_or_404(ReportedResult, protocol__dataset=dataset, id=reported)
-    consequence = f"Its values and its curve leave {found.protocol}. To have it back, enter it again."
-    require_confirmation(request, f"Remove {found}?", consequence, button="Remove", back=overview_of(dataset))
-    found.delete()
-    dataset.touch_boards()
-    dataset.log(request.user, f"Removed the reported result {found}")
-    return redirect("organise", dataset.slug)
 
 
 @organiser_view

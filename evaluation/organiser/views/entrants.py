@@ -1,7 +1,6 @@
 """The organiser's pages for entrants, teams and their submissions."""
 
 from dataclasses import astuple
-from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -13,16 +12,14 @@ from django.views.decorators.http import require_POST
 
 from benchmark.accounts.forms import RulingForm
 from benchmark.accounts.models import Entrant, SignedInRequest, Standing
-from benchmark.errors.refusals import Refused
 from benchmark.forms import cleaned
 from benchmark.models import Dataset
 from benchmark.requests.confirmation import require_confirmation
-from evaluation.models import Submission
 from evaluation.organiser import archive
 from evaluation.organiser.access import organiser_view
 from evaluation.organiser.people import rulings
 from evaluation.organiser.people.entrants import rule_on_entrant
-from evaluation.organiser.people.forms import ReasonForm, RosterForm, TeamForm
+from evaluation.organiser.people.forms import RosterForm, TeamForm
 from evaluation.organiser.people.roster import (
     enrol,
     read_roster,
@@ -32,8 +29,6 @@ from evaluation.organiser.people.roster import (
 )
 from evaluation.organiser.sent_files import on_disk
 from evaluation.organiser.views.datasets import form_page
-from evaluation.results.disclosure import primary_values
-from evaluation.submissions.answers import shown_splits
 from facebench.tables.problems import Rejected
 from facebench.tables.spreadsheet import csv_text
 
@@ -120,31 +115,3 @@ def roster(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
 def people(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
     dataset.log(request.user, "Exported the results per person")
     return _csv(csv_text(archive.people(dataset, request.user)), f"{dataset.slug}-people.csv")
-
-
-@organiser_view
-def results(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpResponse:
-    found = get_object_or_404(dataset.protocols, slug=protocol)
-    submissions = found.submissions.filter(check_only=False).select_related("team").order_by("-created_at")
-    page = Paginator(submissions, 100).get_page(request.GET.get("page"))
-    splits = shown_splits(found)
-    columns = [primary_values(list(page), split, organiser=request.user) for split in splits]
-    context = {
-        "dataset": dataset,
-        "protocol": found,
-        "page": page,
-        "splits": splits,
-        "rows": zip(page, zip(*columns, strict=True), strict=True),
-    }
-    return render(request, "organiser/results.html", context)
-
-
-@organiser_view
-@require_POST
-def hide(request: SignedInRequest, dataset: Dataset, id: UUID) -> HttpResponse:
-    submission = get_object_or_404(Submission, protocol__dataset=dataset, id=id)
-    reason = cleaned(ReasonForm(request.POST))["reason"]
-    if not reason and "restore" not in request.POST:
-        raise Refused("Give the reason. The team will see it.", status=400)
-    rulings.hide(submission, request.user, reason)
-    return redirect("organise-results", *submission.protocol.slugs)

@@ -1,3 +1,4 @@
+import importlib
 import os
 from pathlib import Path
 
@@ -45,6 +46,24 @@ def world(db, settings, tmp_path):
     settings.STORAGES = settings.STORAGES | {"default": storage}
     caches["boards"].clear()
     return World(tmp_path)
+
+
+@pytest.fixture
+def with_mail(settings):
+    """The settings and addresses of a server with EMAIL_URL. The mail lands in `mailoutbox`."""
+    from django.urls import clear_url_caches
+
+    def switch(mail):
+        settings.MAIL = mail
+        for module in "benchmark.urls", "benchmark.config.urls":
+            importlib.reload(importlib.import_module(module))
+        clear_url_caches()
+
+    settings.ACCOUNT_SIGNUP_FIELDS = [*settings.ACCOUNT_SIGNUP_FIELDS, "email*"]
+    settings.ACCOUNT_EMAIL_VERIFICATION = "mandatory"
+    switch(True)
+    yield
+    switch(False)
 
 
 def pytest_collection_modifyitems(items):

@@ -35,8 +35,10 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
             super().send_mail(template_prefix, email, context)
         except OSError as error:
             logger.error("The mail server did not take a message (%s).", type(error).__name__)
-            message = "The mail could not be sent. To get it, sign in or ask again in a few minutes."
-            raise Refused(message, status=HTTPStatus.SERVICE_UNAVAILABLE) from None
+            # Or allauth would take the mail for sent, and skip the next tries in silence.
+            ratelimit.clear(self.request, app="allauth.account", action="confirm_email", key=email.lower())
+            message = "The mail could not be sent. If the address is right, try again in a few minutes."
+            raise Refused(message, status=HTTPStatus.BAD_GATEWAY) from None
 
 
 def _random_password() -> str:

@@ -148,10 +148,13 @@ ACCOUNT_RATE_LIMITS = {
     "login": "600/m/ip",
     "login_failed": "300/m/ip,10/5m/key",
     "reset_password": "300/h/ip,5/h/key",
+    "correct_address": "5/h/user",
 }
 MAIL = bool(env.str("EMAIL_URL", ""))
 ACCOUNT_SIGNUP_FIELDS = ["username*", *(["email*"] if MAIL else []), "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if MAIL else "none"
+# Only in the browser that gave the password. It then goes on to where it was, as to an invitation.
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[facebench] "
 if MAIL:
     vars().update(env.email_url("EMAIL_URL"))

@@ -57,9 +57,11 @@ def test_address_is_verified_and_a_password_reset_by_mail(sites):
 
 def test_mail_server_that_is_down_is_named(sites):
     answer = sign_up(sites[0], "bea")
-    assert (answer.status_code, "mail could not be sent" in answer.text) == (503, True)
-    with mail_server(MAIL_PORT):
-        assert sign_in(sites[1], "bea").url.path == "/account/confirm-email/"
+    for page in answer, sign_in(sites[1], "bea"):
+        assert ("mail could not be sent" in page.text, "have sent" in page.text) == (True, False)
+    with mail_server(MAIL_PORT) as inbox:
+        assert "We have sent a link" in sign_in(sites[1], "bea").text
+    assert list(inbox) == ["bea@example.org"]
 
 
 def test_guessing_locks_one_account_on_every_process_and_no_classmate(sites):

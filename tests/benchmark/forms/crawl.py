@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from django.apps import apps
+from django.core import mail
 from django.core.cache import caches
 from django.db import transaction
 from django.test import Client
@@ -18,7 +19,9 @@ BOOKKEEPING = {"sessions.Session", "benchmark.SentForm"}
 
 
 def rows():
-    return {
+    """Each row by its table and key. A mail that was sent counts as one."""
+    sent = {("mail", number): {"to": each.to} for number, each in enumerate(mail.outbox)}
+    return sent | {
         (model._meta.label, row[model._meta.pk.attname]): row
         for model in apps.get_models(include_auto_created=True)
         if model._meta.label not in BOOKKEEPING and model._meta.app_label not in ("auth", "contenttypes")
@@ -28,9 +31,11 @@ def rows():
 
 @contextmanager
 def rolled_back():
+    sent = len(mail.outbox)
     with transaction.atomic():
         yield
         transaction.set_rollback(True)
+    del mail.outbox[sent:]
     caches["boards"].clear()
 
 
@@ -90,7 +95,9 @@ def fill(form, known, turn):
     values = {}
     for name, field in form.inputs.items():
         shown, kind = form.values.get(name, [None])[0], field["type"]
-        if name in known:
+        if (form.button, name) in known:
+            values[name] = known[form.button, name]
+        elif name in known:
             values[name] = known[name]() if callable(known[name]) else known[name]
         elif kind == "checkbox":
             values[name] = "on" if "required" in field or not shown else None
@@ -99,6 +106,8 @@ def fill(form, known, turn):
             values[name] = others[turn % len(others)]
         elif kind == "number" and shown:
             values[name] = int(shown) + 1 + turn
+        elif kind == "email":
+            values[name] = f"new-{turn}@example.org"
         elif kind == "url":
             values[name] = f"https://example.org/{turn}"
         elif kind in ("text", "textarea"):

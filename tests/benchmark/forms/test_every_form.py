@@ -10,6 +10,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from allauth.account.models import EmailAddress
+from django.core import mail
+from django.core.cache import caches
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.template.defaulttags import CsrfTokenNode
@@ -26,6 +29,7 @@ from evaluation.submissions.membership import move
 from evaluation.truths.importing import Choices, import_dataset
 from facebench.synthetic import datasets
 from leaderboard.suites.defining import save_suite
+from tests.benchmark.accounts.test_mail import PASSWORD, link_in, sign_up
 from tests.benchmark.forms.crawl import Found, carry_out, crawl, fill, rolled_back, rows
 from tests.pages import followed, question
 from tests.world import drain, scores
@@ -33,14 +37,27 @@ from tests.world import drain, scores
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[3]
-PASSWORD = "a long synthetic phrase"
+ADDRESS_BUTTONS = ["Add the address", "Make primary", "Remove", "Send the link again"]
 # It changes only who is signed in.
 NO_EFFECT = {"account_logout: Sign out"}
 # Counters and marks that follow from other columns.
 DERIVED = {"revision", "rulings", "best", "last_login"}
 
 
-class Scene:
+class Forms:
+    """`forms` has each form that a scene shows, and `known` the values that they need."""
+
+    def with_questions(self):
+        """The forms, and the question that each leads to."""
+        for found in self.forms.values():
+            yield found
+            with rolled_back():
+                asked = question(found.form.post(found.browser(), **fill(found.form, self.known, 0)))
+            if asked:
+                yield Found(f"{found.name}, confirmed", found.page, asked, found.cookies)
+
+
+class Scene(Forms):
     """Datasets at each stage of a contest, with an organiser, entrants and a visitor."""
 
     def __init__(self, world):
@@ -125,14 +142,36 @@ class Scene:
         actions.reveal(dataset, self.olga)
         Dataset.objects.filter(slug="closed").update(entry_terms="Research only.")
 
-    def with_questions(self):
-        """The forms, and the question that each leads to."""
-        for found in self.forms.values():
-            yield found
-            with rolled_back():
-                asked = question(found.form.post(found.browser(), **fill(found.form, self.known, 0)))
-            if asked:
-                yield Found(f"{found.name}, confirmed", found.page, asked, found.cookies)
+
+class MailScene(Forms):
+    """The accounts of a server that sends mail: a lost password, a new account, and several addresses."""
+
+    def __init__(self, world):
+        ada = world.user("ada", email="ada@example.org")
+        for name, verified in ("ada", True), ("second", True), ("third", False):
+            address = f"{name}@example.org"
+            EmailAddress.objects.create(user=ada, email=address, verified=verified, primary=name == "ada")
+        forgetful, new, signed_in = world.browser(), world.browser(), world.browser(ada)
+        forgetful.post("/account/password/reset/", {"email": ada.email})
+        setting = forgetful.get(link_in(mail.outbox[-1])).url
+        sign_up(new, "bea@example.org", "bea")
+        self.forms = {}
+        for browser, starts in [
+            (world.browser(), ["/account/login/"]),
+            (forgetful, [setting]),
+            (new, ["/account/confirm-email/", link_in(mail.outbox[-1])]),
+            (signed_in, ["/account/"]),
+        ]:
+            for found in crawl(browser, starts):
+                self.forms.setdefault(found.name, found)
+        self.known = {
+            **{"login": "bea", "password": PASSWORD, "oldpassword": "secret"},
+            **dict.fromkeys(["password1", "password2"], "another synthetic phrase"),
+            ("Reset My Password", "email"): ada.email,
+            ("Delete my account", "password"): "secret",
+        }
+        # As if the last mail were minutes old, so that asking for it again sends it.
+        caches["default"].clear()
 
 
 @pytest.fixture
@@ -148,13 +187,28 @@ def drawn(monkeypatch):
     return places
 
 
-@pytest.fixture
-def scene(drawn, world):
+@pytest.fixture(params=["no mail", "mail"])
+def scene(request, world):
+    if request.param == "mail":
+        request.getfixturevalue("with_mail")
+        return MailScene(world)
     return Scene(world)
 
 
-def test_walk_finds_every_form_of_every_template(scene, drawn):
-    assert list(scene.with_questions())
+def test_walk_finds_the_forms_that_exist_only_with_mail(world, with_mail):
+    assert MailScene(world).forms.keys() >= {
+        "account_reset_password: Reset My Password",
+        "account_reset_password_from_key: Change Password",
+        "account_confirm_email: Confirm",
+        "account/confirm-email/: Send the link again",
+        *(f"account_email: {button}" for button in ADDRESS_BUTTONS),
+    }
+
+
+def test_walk_finds_every_form_of_every_template(drawn, world, request):
+    assert list(Scene(world).with_questions())
+    request.getfixturevalue("with_mail")
+    assert list(MailScene(world).with_questions())
     written = {
         (str(path), number)
         for path in ROOT.glob("*/templates/**/*.html")

@@ -66,6 +66,10 @@ class ResultSerializer(Measured):
     read_as = ReadAsSerializer(allow_null=True, help_text="For its own team alone.")
     folds = FoldSerializer(many=True)
     slices = SliceSerializer(many=True)
+    slice_names = serializers.DictField(
+        child=serializers.DictField(child=serializers.CharField()),
+        help_text="By way of slicing and then by `value`, where the values are codes.",
+    )
     differentials = DifferentialsSerializer(many=True, help_text="Differences between a slicing's groups.")
     series = serializers.DictField(help_text="The tables behind the plots.")
 

@@ -13,8 +13,12 @@ from evaluation.results.storing import store
 from evaluation.submissions.answers import answers, splits_of
 from evaluation.submissions.rules import is_closed
 from facebench.metrics.version import SCORING_VERSION
+from facebench.scoring.distances import with_distances
 from facebench.scoring.result import Json, MetricValue, Result, values_from_json
 from facebench.tables.problems import Rejected
+
+# In a home of format 1, only this note tells that a file's heading made its scores distances.
+BY_HEADING = "Read the scores as distances, as their column's name says."
 
 
 def lacking(submission: Submission) -> dict[Work, list[TruthVersion]]:
@@ -42,13 +46,20 @@ def scored(submission: Submission, version: TruthVersion) -> list[StoredResult]:
         make_answers(submission, version)
     for split in splits_of(version):
         result, sampling_error_of = task.assess(*answers(submission, version, split))
-        stored = _stored(submission, version, split, result)
+        stored = _stored(
+            submission, version, split, with_distances(result) if _gave_distances(submission) else result
+        )
         if stored.sort_key is not None and split != Split.PUBLIC:
             packed = io.BytesIO()
             np.save(packed, sampling_error_of(version.primary))
             stored.sampling_error = packed.getvalue()
         results.append(stored)
     return results
+
+
+def _gave_distances(submission: Submission) -> bool:
+    polarity = submission.reading.polarity if submission.reading else submission.polarity
+    return polarity == "distance" or submission.metric == "euclidean" or BY_HEADING in submission.notes
 
 
 def rescored(submission: Submission, version: TruthVersion) -> list[StoredResult]:

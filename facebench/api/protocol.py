@@ -105,11 +105,11 @@ class Protocol:
         predictions = predictions_of(
             as_file(vectors), images, truth, self._trials, self.dataset, metric=metric, progress=progress
         )
-        return self._result(predictions, intervals=intervals)
+        return self._result(predictions, intervals=intervals, euclidean=metric == "euclidean")
 
-    def _result(self, predictions: Predictions, *, intervals: bool) -> LocalResult:
+    def _result(self, predictions: Predictions, *, intervals: bool, euclidean: bool = False) -> LocalResult:
         truth = self.spec.truth
-        result = result_of(predictions, truth, intervals=intervals)
+        result = result_of(predictions, truth, intervals=intervals, euclidean=euclidean)
         notes = (*result.notes, *(f"The dataset's files: {note}" for note in self.dataset.notes))
         return LocalResult(**vars(replace(result, notes=notes)), answers=predictions.values, truth=truth)
 

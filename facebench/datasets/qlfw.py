@@ -9,18 +9,12 @@ import polars as pl
 from facebench.datasets.columns import slice_column
 from facebench.datasets.lfw_protocols import other_named, read_views
 from facebench.datasets.pairs import Dialect, PairReader
+from facebench.datasets.slice_names import IMPAIRMENTS, KINDS
 from facebench.datasets.sources import Source, matching, not_found
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec, SuiteSpec
 from facebench.datasets.twins import CLEAN, PAIR
 from facebench.tables.problems import Problem, Rejected, quoted
 
-IMPAIRMENTS = {
-    "j2": "JPEG 2000",
-    "jp": "JPEG",
-    "wn": "white noise",
-    "gb": "Gaussian blur",
-    "co": "contrast change",
-}
 # facebench's own list, which compares the levels on the same pairs. A comment at its top says so.
 PAIRED, EVERY_VERSION = "paired", "every pair in every version"
 LISTS = {"al": "all impairments", **IMPAIRMENTS, PAIRED: EVERY_VERSION}
@@ -41,7 +35,6 @@ SUITE = SuiteSpec(
         "view2-co": "Contrast",
     },
 )
-KINDS = ("or", *IMPAIRMENTS, "mixed")
 LEVELS = "01234"
 # In a comment at the top of each list that `facebench impair` writes.
 UNOFFICIAL = "not the official QLFW"

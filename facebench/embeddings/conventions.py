@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 SCORE, TEMPLATE = CONVENTIONS = ("A score is the", "A template is the")
-METRICS = {"cosine": "cosine", "euclidean": "negated Euclidean distance"}
+METRICS = {"cosine": "cosine", "euclidean": "Euclidean distance"}
 POOLING = {"weight": "weighted by its detector score", "media": "averaged within its video or photograph"}
 
 

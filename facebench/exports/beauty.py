@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from facebench.datasets.scut.analysis import OUTLIER_DISTANCE, Records
-from facebench.datasets.scut.protocols import SUBSETS
+from facebench.datasets.slice_names import SUBSETS
 from facebench.exports.sheet import Cell, Sheet, ValueCell
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import MetricValue

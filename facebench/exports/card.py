@@ -1,7 +1,9 @@
 """The tables of a submission's report card, and of a comparison."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from statistics import median
 
+from facebench.datasets.truth import SEALED_COLUMNS
 from facebench.exports import groups
 from facebench.exports.losses import loss_sheet
 from facebench.exports.parts import (
@@ -13,29 +15,78 @@ from facebench.exports.parts import (
     slice_rows,
 )
 from facebench.exports.sheet import Cell, Sheet, ValueCell, value_cells
-from facebench.plots.contents import metrics_in, slicings, words
+from facebench.plots.contents import metrics_in, slice_title, slicings, words
 from facebench.plots.plot import Entry
 from facebench.scoring.assessment import worst_slices
+from facebench.scoring.display import number, value_shown
+from facebench.scoring.distances import as_given
 from facebench.scoring.metric import Metric
-from facebench.scoring.result import Comparison, MetricValue, Result
+from facebench.scoring.result import Comparison, MetricValue, Result, Slice
 from facebench.scoring.task import Task
 
+# What the worst trials may hold beside their names, in the order of display.
+TRIAL_VALUES = ("distance", "score", "genuine", "predicted", "rank", "true", "kl")
+POOLED = "A slice pools its folds, while the overall value is the mean of the folds' values."
 
-def weaknesses(result: Result, metric: Metric) -> Sheet | None:
+
+def tiles(result: Result, metrics: Sequence[Metric]) -> list[tuple[Metric, MetricValue]]:
+    """The first of `metrics`, which ranks, and each other that has a value and restates none of them."""
+    primary = metrics[0]
+    said = {primary.complement, *(metric.key for metric in metrics[1:] if metric.complement)}
+    return [
+        (metric, shown)
+        for metric in metrics
+        if (shown := value_shown(metric, result.metrics))
+        and (metric == primary or (shown.value is not None and metric.key not in said))
+    ]
+
+
+def weaknesses(result: Result, metric: Metric, sizes: Mapping[str, int]) -> Sheet | None:
+    """`sizes` counts the slices of each way of slicing. An only slice is not the worst."""
+    worst = [part for part in worst_slices(result.slices, metric) if sizes[part.by] > 1]
     rows: list[list[Cell]] = [
         [
-            words(part.by).capitalize(),
-            part.value,
-            part.trials,
+            slice_title(result, part.by, part.value),
             *value_cells([metric], part.metrics, bold_group=None),
+            part.trials,
         ]
-        for part in worst_slices(result.slices, metric)
+        for part in worst
     ]
-    columns: list[str | Metric] = ["Sliced by", "Worst slice", "Trials", metric.on_slice]
+    columns: list[str | Metric] = ["Worst slice", metric.on_slice, "Trials"]
     footnote = "The slice that is most clearly worse than the others, given its interval."
-    if result.folds:
-        footnote += " A slice pools its folds, so even the worst may beat a mean over the folds."
+    footnote += _above_overall(result, metric, worst)
     return Sheet("Where it does worst", columns, rows, footnote) if rows else None
+
+
+def _above_overall(result: Result, metric: Metric, worst: Sequence[Slice]) -> str:
+    overall, sign = result.metrics[metric.key], 1 if metric.higher_is_better else -1
+    values = [part.metrics[metric.key].value for part in worst]
+    if overall.value is None or all(each is None or sign * each <= sign * overall.value for each in values):
+        return ""
+    causes = "A slice is measured on its own trials, and the overall value is no average of the slices'."
+    if overall.se is not None:
+        causes += f" {POOLED}"
+    return f" Here even such a slice beats the overall {number(metric, overall.value)}. {causes}"
+
+
+def thresholds(result: Result, task: Task) -> Sheet | None:
+    """In the file's own units."""
+    fitted, at_fars = (result.series.get(name, {}) for name in ("thresholds", "far_thresholds"))
+    distances = "distance" in fitted or "distance" in at_fars
+    rows: list[list[Cell]] = []
+    if numbers := [each for each in as_given(fitted, "threshold") if each is not None]:
+        rule = f"{_score(median(numbers))} or {'less' if distances else 'more'}"
+        span = f" (median of the folds: {_score(min(numbers))} to {_score(max(numbers))})"
+        rows.append([task.metric("accuracy").title, rule + span * (min(numbers) < max(numbers))])
+    elif fitted:
+        rows.append(
+            [task.metric("accuracy").title, f"none is best: {' or '.join(sorted(set(fitted['rule'])))}"]
+        )
+    for key, each in zip(at_fars.get("metric", ()), as_given(at_fars, "threshold"), strict=True):
+        rule = "any" if each is None else f"{'below' if distances else 'above'} {_score(each)}"
+        rows.append([task.metric(key).title, rule])
+    heading = f"Accepted {'distances' if distances else 'similarities'}"
+    return Sheet("Thresholds", ["Threshold for", heading], rows) if rows else None
 
 
 def parts(result: Result, metrics: Sequence[Metric], *, terminal: bool = False) -> list[Sheet]:
@@ -65,15 +116,12 @@ def conventions(result: Result, task: Task) -> Sheet | None:
         metric = task.metric(key)
         rows.append(
             [
-                metric,
-                convention,
-                *(ValueCell(metric, MetricValue(value), bold_group=None) for value in values),
+                f"{metric.title}: {convention[0].lower()}{convention[1:]}",
+                *(ValueCell(metric, MetricValue(value), bold_group=None) for value in reversed(values)),
             ]
         )
     footnote = "The same scores under conventions that common scripts use. These values are never ranked."
-    return Sheet(
-        "Why does my number differ?", ["Metric", "Other convention", "Here", "There"], rows, footnote
-    )
+    return Sheet("Why does my number differ?", ["Other convention", "There", "Here"], rows, footnote)
 
 
 def worst_trials(result: Result) -> Sheet | None:
@@ -81,7 +129,11 @@ def worst_trials(result: Result) -> Sheet | None:
     if not series:
         return None
     # PostgreSQL does not keep the order of JSON keys.
-    names = sorted(series, key=lambda name: (not name.startswith(("id", "image")), name))
+    first, *images = sorted(name for name in series if name in SEALED_COLUMNS)
+    values = [
+        name for name in TRIAL_VALUES if name in series and not (name == "score" and "distance" in series)
+    ]
+    names = [first, *values, *images]
     rows = [[_text(cell) for cell in row] for row in zip(*(series[name] for name in names), strict=True)]
     return Sheet("The worst trials", [name.replace("_", " ").capitalize() for name in names], rows)
 
@@ -89,7 +141,11 @@ def worst_trials(result: Result) -> Sheet | None:
 def _text(cell: object) -> Cell:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
-    return "FAIL" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+    return "FAIL" if cell is None else _score(cell) if isinstance(cell, float) else str(cell)
+
+
+def _score(score: float) -> str:
+    return f"{score:z.6g}"
 
 
 def differences(comparison: Comparison, a: Result, b: Result, metrics: Sequence[Metric]) -> Sheet:
@@ -102,7 +158,7 @@ def differences(comparison: Comparison, a: Result, b: Result, metrics: Sequence[
     return Sheet("By metric", ["Metric", "A", "B", "A minus B", "p"], rows, footnote)
 
 
-def slice_differences(comparison: Comparison, metrics: Sequence[Metric]) -> list[Sheet]:
+def slice_differences(comparison: Comparison, a: Result, metrics: Sequence[Metric]) -> list[Sheet]:
     """One table for each of the metrics that any slice has."""
     footnote = "The p-values have Holm's correction over the slices; the intervals have none."
     return [
@@ -113,5 +169,5 @@ def slice_differences(comparison: Comparison, metrics: Sequence[Metric]) -> list
             footnote,
         )
         for metric in metrics
-        if (rows := slice_difference_rows(comparison, [metric]))
+        if (rows := slice_difference_rows(comparison, a, [metric]))
     ]

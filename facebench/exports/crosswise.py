@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from facebench.exports.parts import OWN_ROC, PartRow
-from facebench.exports.sheet import Cell, Sheet, ValueCell
+from facebench.exports.sheet import Cell, Sheet, ValueCell, printed
 from facebench.plots.plot import Entry
+from facebench.scoring.display import value_shown
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Fold, MetricValues
 
@@ -29,11 +30,10 @@ def in_columns(
     labels = list(dict.fromkeys(row.label for row in rows))
 
     def cell(metric: Metric, values: MetricValues, bold_group: str | None) -> ValueCell | None:
-        if metric.key not in values:
+        if not (value := value_shown(metric, values)):
             return None
         # A fold has no interval, and one under the last column alone would double the rows.
-        value = replace(values[metric.key], ci=None) if are_folds else values[metric.key]
-        return ValueCell(metric, value, bold_group=bold_group)
+        return ValueCell(metric, replace(value, ci=None) if are_folds else value, bold_group=bold_group)
 
     cells: list[list[Cell]] = [
         [
@@ -55,5 +55,5 @@ def in_columns(
         sizes = (max(row.part.trials for row in rows if row.label == label) for label in labels)
         footnote = f"Trials, from left to right: {'; '.join(f'{size:,}' for size in sizes)}."
         footnote += f" {OWN_ROC}" if any(metric.slice_title for metric in metrics) else ""
-    columns = ["Metric", *(["Method"] if len(entries) > 1 else []), *labels, "Overall"]
+    columns = ["Metric", *(["Method"] if len(entries) > 1 else []), *map(printed, labels), "Overall"]
     return Sheet(f"Results by {kind}", columns, cells, footnote, blocks=len(entries) > 1)

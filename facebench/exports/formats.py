@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from facebench.exports import latex, markdown
-from facebench.exports.sheet import Cell, Published, PValue, Sheet, ValueCell
+from facebench.exports.sheet import Cell, Coded, Published, PValue, Sheet, ValueCell
 from facebench.scoring.metric import Metric
 from facebench.tables.spreadsheet import csv_text
 
@@ -23,7 +23,7 @@ def write_csv(sheet: Sheet) -> str:
     for place, key in enumerate(sheet.keys):
         cells = [row[place] for row in sheet.rows]
         parts = [_parts(cell) for cell in cells]
-        for ending in ("", "_ci_low", "_ci_high", "_se", "_weak", "_citation", "_note"):
+        for ending in ("", "_name", "_ci_low", "_ci_high", "_se", "_weak", "_citation", "_note"):
             values = [part.get(ending) for part in parts]
             if not ending or any(value is not None for value in values):
                 columns.append([key + ending, *values])
@@ -33,6 +33,8 @@ def write_csv(sheet: Sheet) -> str:
 def _parts(cell: Cell) -> dict[str, object]:
     if isinstance(cell, Published):
         return {"": cell.name, "_citation": cell.citation, "_note": cell.note or None}
+    if isinstance(cell, Coded):
+        return {"": cell.code, "_name": cell.name}
     if not isinstance(cell, ValueCell):
         return {"": _plain(cell)}
     metric_value = cell.metric_value
@@ -72,6 +74,8 @@ def _plain(cell: Cell) -> object:
         return cell.key
     if isinstance(cell, Published):
         return cell.name
+    if isinstance(cell, Coded):
+        return cell.code
     return cell.value if isinstance(cell, PValue) else cell
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from facebench.exports.parts import slice_cell
 from facebench.exports.sheet import Cell, Sheet, ValueCell, mark, value_cells
 from facebench.plots.contents import slices_of, words
 from facebench.plots.groups import main_far
@@ -41,18 +42,12 @@ def _shown(metrics: Mapping[str, Metric], hidden: set[str]) -> list[Metric]:
 
 
 def _errors(result: Result, by: str, hidden: set[str]) -> Sheet | None:
-    """The metrics that only slices have: a row for each slice, or for each FAR and slice."""
-    parts, kind = slices_of(result, by), words(by)
+    """The metrics that only slices have, with those at the main FAR first."""
+    parts, kind, far = slices_of(result, by), words(by), main_far(result)
     held = _valued(_shown(SLICE_METRICS, hidden), (part.metrics for part in parts))
-    rows: list[list[Cell]] = []
-    for far in FAR_NAMES:
-        rates = [SLICE_METRICS[f"{rate}_at_far_{far}"] for rate in ("fmr", "fnmr")]
-        if set(rates) & set(held):
-            rows += [[part.value, far, *value_cells(rates, part.metrics)] for part in parts]
-    if rows:
-        return Sheet(f"Errors by {kind}", [kind.capitalize(), "Overall FAR", "FMR", "FNMR"], rows, SHARED)
-    rows = [[part.value, *value_cells(held, part.metrics)] for part in parts]
-    footnote = " ".join(metric.convention for metric in held)
+    held.sort(key=lambda metric: not metric.key.endswith(f"_{far}"))
+    rows = [[slice_cell(result, part), *value_cells(held, part.metrics)] for part in parts]
+    footnote = SHARED if far else " ".join(metric.convention for metric in held)
     return Sheet(f"Errors by {kind}", [kind.capitalize(), *held], rows, footnote) if held else None
 
 
@@ -91,7 +86,10 @@ def paper_sheets(entries: Sequence[Entry], by: str) -> Iterator[tuple[str, Sheet
         return
     first = entries[0].result
     known, far = {metric.key: metric for metric in TASKS[first.task].metrics} | SLICE_METRICS, main_far(first)
-    slices = [{part.value: part.metrics for part in slices_of(entry.result, by)} for entry in entries]
+    slices = [
+        {first.slice_name(by, part.value): part.metrics for part in slices_of(entry.result, by)}
+        for entry in entries
+    ]
     summaries = [entry.result.differentials_by(by) for entry in entries]
     groups = list(dict.fromkeys(name for each in slices for name in each))
     groups = groups if len(groups) <= PRINTED_GROUPS else []

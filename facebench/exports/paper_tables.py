@@ -122,7 +122,12 @@ class PaperTables:
 
     def _slice_comparison(self) -> Sheet:
         metrics = [self.primary] if self.printed else self._held(entry.result for entry in self.entries)
-        rows = [[name, *row] for name, each in self._rivals() for row in slice_difference_rows(each, metrics)]
+        first = self.entries[0].result
+        rows = [
+            [name, *row]
+            for name, each in self._rivals()
+            for row in slice_difference_rows(each, first, metrics)
+        ]
         title = f"{self.entries[0].name} minus each other method, by slice"
         note = "The p-values are two-sided, with Holm's correction over the slices; the intervals have none."
         return Sheet(title, ["Against", "Slice", "Trials", "Metric", "Difference", "p"], rows, note)

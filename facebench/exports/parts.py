@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from facebench.exports.sheet import Cell, PValue, Sheet, ValueCell, value_cells
-from facebench.plots.contents import slices_of, words
+from facebench.exports.sheet import Cell, Coded, PValue, Sheet, ValueCell, coded, value_cells
+from facebench.plots.contents import slice_title, slices_of, words
 from facebench.plots.plot import Entry
 from facebench.scoring.metric import Metric
-from facebench.scoring.result import Comparison, Difference, Fold, MetricValue, Slice
+from facebench.scoring.result import Comparison, Difference, Fold, MetricValue, Result, Slice
 
 OWN_ROC = (
     "AUC, EER and TAR at own FAR come from each slice's own ROC. They give each slice its own threshold, and "
@@ -18,9 +18,13 @@ OWN_ROC = (
 class PartRow(NamedTuple):
     """One method's fold or slice."""
 
-    label: str
+    label: str | Coded
     method: str
     part: Fold | Slice
+
+
+def slice_cell(result: Result, part: Slice) -> str | Coded:
+    return coded(result.slice_name(part.by, part.value), part.value)
 
 
 def fold_rows(entries: Sequence[Entry]) -> list[PartRow]:
@@ -30,7 +34,9 @@ def fold_rows(entries: Sequence[Entry]) -> list[PartRow]:
 
 def slice_rows(entries: Sequence[Entry], by: str) -> list[PartRow]:
     rows = [
-        PartRow(part.value, entry.name, part) for entry in entries for part in slices_of(entry.result, by)
+        PartRow(slice_cell(entry.result, part), entry.name, part)
+        for entry in entries
+        for part in slices_of(entry.result, by)
     ]
     order = {label: place for place, label in enumerate(dict.fromkeys(row.label for row in rows))}
     return sorted(rows, key=lambda row: order[row.label])
@@ -65,10 +71,10 @@ def difference_rows(comparison: Comparison, metrics: Iterable[Metric]) -> list[l
     return [row for metric in metrics for row in _difference_row(metric, comparison.metrics.get(metric.key))]
 
 
-def slice_difference_rows(comparison: Comparison, metrics: Sequence[Metric]) -> list[list[Cell]]:
-    """Slice, trials, metric, difference and p."""
+def slice_difference_rows(comparison: Comparison, a: Result, metrics: Sequence[Metric]) -> list[list[Cell]]:
+    """Slice, trials, metric, difference and p. The result `a` names the slices."""
     return [
-        [f"{words(part.by)}: {part.value}", part.trials, *row]
+        [coded(slice_title(a, part.by, part.value), f"{words(part.by)}: {part.value}"), part.trials, *row]
         for part in comparison.slices
         for row in difference_rows(Comparison(part.metrics), (metric.on_slice for metric in metrics))
     ]

@@ -7,6 +7,7 @@ from itertools import count, product
 from string import ascii_lowercase
 
 from facebench.scoring import display
+from facebench.scoring.display import value_shown
 from facebench.scoring.metric import Metric
 from facebench.scoring.ranks import RankInterval
 from facebench.scoring.result import MetricValue, MetricValues
@@ -50,7 +51,19 @@ class Published:
         return list(filter(None, [self.citation and f"{self.citation.rstrip('.')}.", self.note]))
 
 
-Cell = str | int | Metric | ValueCell | PValue | Published | None
+@dataclass(frozen=True)
+class Coded:
+    """A slice that has a name for readers and a code for programs."""
+
+    name: str
+    code: str
+
+
+Cell = str | int | Metric | ValueCell | PValue | Published | Coded | None
+
+
+def coded(name: str, code: str) -> Coded | str:
+    return code if name == code else Coded(name, code)
 
 
 def value_cells(
@@ -62,8 +75,8 @@ def value_cells(
 ) -> list[Cell]:
     """One cell per metric, empty where there is no such value."""
     return [
-        ValueCell(metric, metric_values[metric.key], decimals, bold_group)
-        if metric.key in metric_values
+        ValueCell(metric, shown, decimals, bold_group)
+        if (shown := value_shown(metric, metric_values))
         else None
         for metric in metrics
     ]
@@ -84,7 +97,7 @@ def printed(cell: Cell) -> str:
             return display.heading(cell)
         case PValue(value):
             return "<0.001" if value < 0.001 else f"{value:.3f}"
-        case Published():
+        case Published() | Coded():
             return cell.name
         case int():
             return f"{cell:,}"
@@ -160,7 +173,7 @@ class Sheet:
             cell.metric_value for row in self.rows for cell in row if isinstance(cell, ValueCell)
         ]
         notes = [
-            any(metric_value.ci for metric_value in metric_values) and "Brackets give 95% intervals.",
+            any(metric_value.ci for metric_value in metric_values) and display.INTERVALS,
             self._about_bold(),
             *(
                 f"{mark(metric_value)} {display.remark(metric_value)}"

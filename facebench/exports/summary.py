@@ -7,7 +7,7 @@ from typing import Self
 
 from facebench.exports import card
 from facebench.exports.sheet import Cell, Sheet, ValueCell, printed
-from facebench.scoring.display import interval, number, remark
+from facebench.scoring.display import interval, number, remark, value_shown
 from facebench.scoring.metric import Metric
 from facebench.scoring.registry import TASKS
 from facebench.scoring.result import Comparison, MetricValue, Result
@@ -25,6 +25,7 @@ class Summary:
     def of_result(cls, result: Result, decimals: int | None = None) -> Self:
         task = TASKS[result.task]
         metrics = [(task.metric(key), each) for key, each in result.metrics.items()]
+        metrics = [(metric, each) for metric, each in metrics if value_shown(metric, result.metrics)]
         rows: list[list[Cell]] = [
             [metric, ValueCell(metric, each, decimals), ", ".join(_uncertainty(metric, each))]
             for metric, each in metrics
@@ -37,7 +38,10 @@ class Summary:
         lines = [f"{result.trials:,} trials{failures}. {result.read_as or ''}".strip()]
         lines += [f"Note: {note}" for note in (*notes, *result.notes)]
         lines += dict.fromkeys(sheet.footnote for sheet in parts if sheet.footnote)
-        return cls([Sheet("", ["Metric", "Value", ""], rows), *parts], lines)
+        if result.slices and any(each.se is not None for _, each in metrics):
+            lines.append(card.POOLED)
+        thresholds = filter(None, [card.thresholds(result, task)])
+        return cls([Sheet("", ["Metric", "Value", ""], rows), *thresholds, *parts], lines)
 
     @classmethod
     def of_comparison(cls, comparison: Comparison, a: Result, b: Result) -> Self:

@@ -1,5 +1,6 @@
 """The ROC and the values read from it, counted in integers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Self
@@ -61,14 +62,25 @@ class Roc:
         distances = np.abs(self.false * far.denominator - self.false[-1] * far.numerator)
         return float(self.true[distances == distances.min()].max() / self.true[-1])
 
-    def outline(self, steps: int) -> tuple[Floats, Floats]:
-        """FAR and TAR at no more than 2 x `steps` + 2 corners, close together on linear, log and DET axes."""
+    def outline(self, steps: int, fars: Iterable[Fraction] = ()) -> tuple[Floats, Floats]:
+        """FAR and TAR at about 2 x `steps` corners, close together on linear, log and DET axes.
+
+        The line through them is exact at the EER and at each of `fars`.
+        """
         far, tar = self.false / self.false[-1], self.true / self.true[-1]
         logits = sum(np.log((side + 0.5) / (side[-1] - side + 0.5)) for side in (self.false, self.true))
         length = logits + 8 * (far + tar)
         moves = np.diff((length - length[0]) // ((length[-1] - length[0]) / steps)) > 0
         kept = np.concatenate([[True], moves[1:] | moves[:-1], [True]])
-        return far[kept], tar[kept]
+        allowed = np.array([int(each * int(self.false[-1])) for each in fars], np.int64)
+        ends = np.append(self.false.searchsorted(allowed, "right"), (far + tar >= 1).argmax())
+        kept[ends - 1] = kept[ends] = True
+        # A logarithmic axis starts at the lowest FAR above 0, so a FAR on a flat stretch gets a point.
+        flat = (self.true[ends[:-1] - 1] == self.true[ends[:-1]]) & (self.false[ends[:-1] - 1] < allowed)
+        far = np.append(far[kept], allowed[flat] / self.false[-1])
+        tar = np.append(tar[kept], tar[ends[:-1][flat]])
+        order = np.lexsort((tar, far))
+        return far[order], tar[order]
 
 
 def placements(scores: Floats, ascending: Floats) -> Floats:

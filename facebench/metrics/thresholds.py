@@ -8,6 +8,8 @@ from facebench.metrics.estimate import Bools, Floats, Ints
 
 ACCEPT_ALL = float(np.finfo(np.float64).min)
 REJECT_ALL = float("inf")
+# In float32, 1 minus a cosine can fall this far below 0.
+ROUNDING = 1e-6
 
 
 def fit_thresholds(scores: Floats, genuine: Bools, trainings: Iterable[Bools]) -> list[float]:
@@ -35,14 +37,15 @@ def _fit(ascending: Floats, steps: Ints) -> float:
     return float(max(below / 2 + above / 2, np.nextafter(below, above)))
 
 
-def grid_thresholds(scores: Floats, genuine: Bools, trainings: Iterable[Bools]) -> list[float]:
-    """What common scripts fit instead: the strictest of the best thresholds on a grid in steps of 0.01.
+def grid_of(scores: Floats) -> Floats:
+    """In steps of 0.01: distances from 4 to 0 where no score is positive, else similarities from -1 to 1."""
+    return np.arange(-399, 1) / 100 if scores.max() <= ROUNDING else np.arange(-100, 101) / 100
 
-    The grid runs over distances from 0 to 4 where no score is positive, else over similarities from 1 to -1.
-    """
-    grid = np.arange(-399, 1) / 100 if scores.max() <= 0 else np.arange(-100, 101) / 100
+
+def grid_thresholds(scores: Floats, genuine: Bools, trainings: Iterable[Bools]) -> list[float]:
+    """What common scripts fit instead: the strictest of the best thresholds on a grid."""
     # These scripts accept strictly above the threshold.
-    grid = np.nextafter(grid, np.inf)
+    grid = np.nextafter(grid_of(scores), np.inf)
     passed = grid.searchsorted(scores, side="right")
     gains = np.where(genuine, 1.0, -1.0)
     accepted = (np.bincount(passed, gains * chosen, len(grid) + 1)[:0:-1] for chosen in trainings)

@@ -10,7 +10,7 @@ import numpy as np
 
 from facebench.datasets.scut.analysis import DEVIATION_EDGES, RATING_EDGES, SHAPE_UNIT, Floats, Records
 from facebench.datasets.scut.landmarks import OUTLINES, POINTS
-from facebench.datasets.scut.protocols import SUBSETS
+from facebench.datasets.slice_names import SUBSETS
 from facebench.plots.charts import Chart
 from facebench.plots.histograms import edges
 from facebench.plots.plot import by_column

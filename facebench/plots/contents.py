@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from facebench.exports.names import slugs
+from facebench.scoring.display import value_shown
 from facebench.scoring.metric import Metric
 from facebench.scoring.registry import TASKS
 from facebench.scoring.result import Fold, Result, Slice
@@ -10,10 +11,12 @@ from facebench.scoring.result import Fold, Result, Slice
 
 def metrics_in(task: str, parts: Iterable[Result | Slice | Fold], primary: str | None) -> list[Metric]:
     """Those that have a value in any of the parts, the primary first."""
-    keys = {
-        key for part in parts for key, metric_value in part.metrics.items() if metric_value.value is not None
-    }
-    metrics = (metric for metric in TASKS[task].ranking_by(primary or "").metrics if metric.key in keys)
+    held = [part.metrics for part in parts]
+    metrics = (
+        metric
+        for metric in TASKS[task].ranking_by(primary or "").metrics
+        if any((shown := value_shown(metric, values)) and shown.value is not None for values in held)
+    )
     return sorted(metrics, key=lambda metric: metric.key != primary)
 
 
@@ -29,3 +32,8 @@ def slices_of(result: Result, by: str) -> list[Slice]:
 
 def words(by: str) -> str:
     return by.replace("_", " ")
+
+
+def slice_title(result: Result, by: str, code: str) -> str:
+    """For a slice among those of other ways of slicing: `impairment: Gaussian blur`."""
+    return f"{words(by)}: {result.slice_name(by, code)}"

@@ -89,7 +89,8 @@ def _draw_open_set(canvas: "Canvas", traces: Sequence[Trace]) -> None:
 ROC = Plot(
     "roc",
     "ROC",
-    "True accept rate against false accept rate, on a logarithmic axis, over all pairs. Higher is better.",
+    "True accept rate against false accept rate, on a logarithmic axis, over all pairs. Higher is better. "
+    "Across tied scores the line is straight, and lies above the TAR that a threshold can reach.",
     series("roc"),
     _draw_roc,
     takes_reported=True,

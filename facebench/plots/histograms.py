@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from facebench.plots.plot import Plot, Trace, series
+from facebench.scoring.distances import as_given
 from facebench.scoring.result import Result, Series
 
 if TYPE_CHECKING:
@@ -31,10 +32,16 @@ def _scores(result: Result) -> Series | None:
     scores = result.series.get("scores")
     if not scores or not any(scores["genuine"] + scores["impostor"]):
         return None
-    fitted = [
-        value for value in result.series.get("thresholds", {}).get("threshold", []) if value is not None
-    ]
-    return {**scores, "threshold": [median(fitted) if fitted else None] * len(scores["low"])}
+    table = {name: scores[name] for name in ("low", "high", "genuine", "impostor")}
+    if distances := "distance_low" in scores:
+        table |= {"low": scores["distance_low"], "high": scores["distance_high"]}
+        table = {name: column[::-1] for name, column in table.items()}
+    fitted = [each for each in as_given(result.series.get("thresholds", {}), "threshold") if each is not None]
+    same = {
+        "threshold": median(fitted) if fitted else None,
+        "scores_are": "distance" if distances else "similarity",
+    }
+    return table | {name: [cell] * len(scores["low"]) for name, cell in same.items()}
 
 
 def _draw_scores(canvas: "Canvas", traces: Sequence[Trace]) -> None:
@@ -44,9 +51,12 @@ def _draw_scores(canvas: "Canvas", traces: Sequence[Trace]) -> None:
             shares, bounds = 100 * np.array(data[kind]) / pairs, edges(data["low"], data["high"])
             canvas.key(_draw_steps(canvas, shares, bounds, place), f"{kind.title()} ({pairs:,})")
     if (threshold := data["threshold"][0]) is not None:
-        canvas.key(canvas.axes.axvline(threshold, color=canvas.theme.ink, linewidth=0.8), "Threshold")
+        canvas.key(
+            canvas.axes.axvline(threshold, color=canvas.theme.ink, linewidth=0.8),
+            f"Threshold {threshold:.4g}",
+        )
     canvas.axes.locator_params("x", nbins=6)
-    canvas.axes.set(xlabel="Similarity, or negated distance", ylabel="Share of pairs (%)")
+    canvas.axes.set(xlabel=data["scores_are"][0].capitalize(), ylabel="Share of pairs (%)")
 
 
 def _draw_residuals(canvas: "Canvas", traces: Sequence[Trace]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from facebench.datasets.qlfw import IMPAIRMENTS
+from facebench.datasets.slice_names import CONTRAST, IMPAIRMENTS, KINDS, ORIGINAL
 from facebench.plots.contents import slices_of
 from facebench.plots.plot import Plot, Trace, union
 from facebench.plots.slices import INTERVALS, draw_bars, draw_lines, metric_table
@@ -21,14 +21,9 @@ from facebench.scoring.result import Result, Series
 if TYPE_CHECKING:
     from facebench.plots.canvas import Canvas
 
-ORIGINAL, CONTRAST = "or", "co"
-NAMES = {
-    kind: name[0].upper() + name[1:]
-    for kind, name in {ORIGINAL: "original", **IMPAIRMENTS, "mixed": "mixed"}.items()
-}
 # Contrast's numbers are kinds of change, which no line may join.
-GRADED = [kind for kind in NAMES if kind not in (ORIGINAL, CONTRAST)]
-CELL = re.compile(rf"({'|'.join(NAMES)})-(\d)")
+GRADED = [kind for kind in KINDS if kind not in (ORIGINAL, CONTRAST)]
+CELL = re.compile(rf"({'|'.join(KINDS)})-(\d)")
 
 
 def _cells(metric: Metric, by: str, kinds: Sequence[str], result: Result) -> Series | None:
@@ -37,7 +32,7 @@ def _cells(metric: Metric, by: str, kinds: Sequence[str], result: Result) -> Ser
     table = metric_table(
         metric,
         (
-            ({"impairment": cell[1], "level": int(cell[2])}, part)
+            ({"impairment": cell[1], "name": KINDS[cell[1]], "level": int(cell[2])}, part)
             for cell, part in found
             if cell[1] in (ORIGINAL, *kinds)
         ),
@@ -50,7 +45,7 @@ def _by_kind(data: Series, kinds: Sequence[str]) -> list[Trace]:
     for place, kind in enumerate(kinds):
         if kind in data["impairment"]:
             rows = [row for row, its in enumerate(data["impairment"]) if its in (ORIGINAL, kind)]
-            lines.append(Trace(place, NAMES[kind], {key: [data[key][row] for row in rows] for key in data}))
+            lines.append(Trace(place, KINDS[kind], {key: [data[key][row] for row in rows] for key in data}))
     return lines
 
 
@@ -61,14 +56,14 @@ def _draw_kinds(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> No
 def _draw_losses(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
     canvas.axes.axhline(0, **canvas.theme.guide)
     lines, title = _by_kind(traces[0].data, list(IMPAIRMENTS)), "Level, or kind of contrast change"
-    draw_lines(metric, title, canvas, lines, column="level", unjoined=NAMES[CONTRAST])
+    draw_lines(metric, title, canvas, lines, column="level", unjoined=KINDS[CONTRAST])
 
 
 def _draw_contrast(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
     def named(data: Series) -> Series:
-        return {**data, "slice": [f"Kind {level}" if level else NAMES[ORIGINAL] for level in data["level"]]}
+        return {**data, "slice": [f"Kind {level}" if level else KINDS[ORIGINAL] for level in data["level"]]}
 
-    draw_bars(metric, NAMES[CONTRAST], canvas, [replace(trace, data=named(trace.data)) for trace in traces])
+    draw_bars(metric, KINDS[CONTRAST], canvas, [replace(trace, data=named(trace.data)) for trace in traces])
 
 
 def _draw_table(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> None:
@@ -79,7 +74,13 @@ def _draw_table(metric: Metric, canvas: "Canvas", traces: Sequence[Trace]) -> No
         values[cell], texts[cell] = value, number(metric, value, 3)
     canvas.matrix(shown(metric, values), texts, heading(metric))
     canvas.categories("x", levels, "Level, or kind of contrast change")
-    canvas.categories("y", [NAMES[kind] for kind in kinds], "")
+    canvas.categories("y", [KINDS[kind] for kind in kinds], "")
+
+
+def key_for(code: str) -> str:
+    """Of the plot that overlays methods on the impairment of a slice such as `gb` or `gb-2`."""
+    kind = code.partition("-")[0]
+    return "contrast" if kind == CONTRAST else f"impairment-{kind}"
 
 
 def impairment_plots(key: str, metric: Metric, by: str) -> list[Plot]:
@@ -111,17 +112,17 @@ def impairment_plots(key: str, metric: Metric, by: str) -> list[Plot]:
         ),
         *(
             Plot(
-                f"impairment-{kind}",
-                f"{name} against level: {NAMES[kind]}",
-                f"{name} at each level of one impairment: {NAMES[kind]}. {level_zero}",
+                key_for(kind),
+                f"{name} against level: {KINDS[kind]}",
+                f"{name} at each level of one impairment: {KINDS[kind]}. {level_zero}",
                 cells([kind]),
-                partial(draw_lines, metric, f"{NAMES[kind]} level", column="level"),
+                partial(draw_lines, metric, f"{KINDS[kind]} level", column="level"),
                 alone=False,
             )
             for kind in GRADED
         ),
         Plot(
-            "contrast",
+            key_for(CONTRAST),
             f"{name} by contrast change",
             f"{name} under each kind of contrast change. The kinds are no scale of severity. {INTERVALS}",
             cells([CONTRAST]),

@@ -6,8 +6,9 @@ from typing import Any
 
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from facebench.plots.canvas import Canvas
-from facebench.plots.style import shown
+from facebench.plots.canvas import AXES_WIDTH, Canvas
+from facebench.plots.labels import fitted
+from facebench.plots.style import SMALL, shown
 from facebench.scoring.metric import Metric
 
 # The latest records have a marker of their own in the legend.
@@ -18,7 +19,9 @@ FIRST_TICKS = ["%Y", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"]
 CORNER = ["", "%Y", "%Y", "%d %b %Y", "%d %b %Y", "%d %b %Y"]
 
 
-def draw_progress(canvas: Canvas, records: Sequence[tuple[datetime, str, float]], metric: Metric) -> None:
+def draw_progress(
+    canvas: Canvas, records: Sequence[tuple[datetime, str, float]], metric: Metric, among: str = ""
+) -> None:
     axes = canvas.axes
     # matplotlib takes dates, though its type hints do not say so.
     times: Any = [time for time, _, _ in records]
@@ -33,6 +36,8 @@ def draw_progress(canvas: Canvas, records: Sequence[tuple[datetime, str, float]]
         at: Any = time, values[-1 - place]
         (point,) = axes.plot(*at, linestyle="none", zorder=3 - place / 10, **canvas.theme.point(place))
         canvas.key(point, name)
+    if among:
+        axes.set_title(fitted(among[0].upper() + among[1:], AXES_WIDTH), fontsize=SMALL)
     axes.margins(y=0.12)
     canvas.measure("y", metric, slack=0.08)
     axes.set(xlim=(start, end), xlabel="Submitted (UTC)")

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 
 from facebench.exports.names import slugs
 from facebench.plots.ageing import age_gap_plots
@@ -11,7 +10,7 @@ from facebench.plots.contents import metrics_in, slices_of
 from facebench.plots.curves import CMC, DET, OPEN_SET, ROC
 from facebench.plots.groups import group_plots
 from facebench.plots.histograms import RESIDUALS, SCORES, SHARES
-from facebench.plots.impairments import NAMES, impairment_plots
+from facebench.plots.impairments import impairment_plots, key_for
 from facebench.plots.matrices import CONFUSION, RATINGS
 from facebench.plots.plot import Plot
 from facebench.plots.slices import MOST_SLICES, along_slice, by_fold, by_slice
@@ -24,9 +23,11 @@ OF_SERIES = (ROC, DET, SCORES, CMC, OPEN_SET, RATINGS, RESIDUALS, CONFUSION, SHA
 FOR_SLICE: dict[str, Callable[[str, Metric, str], list[Plot]]] = {
     "impairment_level": impairment_plots,
     "level": along_slice,
-    "impairment": partial(by_slice, names=NAMES),
+    "impairment": by_slice,
     "age_gap": age_gap_plots,
 }
+# The ways of slicing whose codes begin with an impairment's.
+IMPAIRED = ("impairment", "impairment_level")
 # A plot that is particular to a way of slicing may show so many of its slices.
 MOST_PARTICULAR = 100
 # The number of slices of each way of slicing, for a result that holds only some of them.
@@ -41,6 +42,17 @@ def plots_for(result: Result, primary: str | None = None, sizes: Sizes = None) -
 def overlays_for(result: Result, primary: str | None = None, sizes: Sizes = None) -> list[Plot]:
     """Those that can draw this result beside others of its protocol."""
     return [plot for plot in _plots(result, primary, sizes) if plot.overlay]
+
+
+def overlays_of_slice(
+    result: Result, by: str, code: str, primary: str, sizes: Mapping[str, int]
+) -> list[Plot]:
+    """The overlays that show one slice beside its neighbours, the closest first."""
+    keys = [f"by-{slugs(sizes)[list(sizes).index(by)]}"]
+    if by in IMPAIRED:
+        keys = [key_for(code), *keys, "by-impairment"]
+    offered = {plot.key: plot for plot in overlays_for(result, primary, sizes)}
+    return [offered[key] for key in dict.fromkeys(keys) if key in offered]
 
 
 def slices_plotted(by: str) -> int:

@@ -58,11 +58,12 @@ def render_progress(
     format: Format,
     dark: bool = False,
     stamp: str = "",
+    among: str = "",
 ) -> bytes:
-    """The time, name and value of each entry that set a record; at least one."""
+    """The time, name and value of each entry that set a record; at least one. `among` names their slice."""
     records = sorted(points, key=lambda point: point[0])
     if format != "csv":
-        return drawn(lambda canvas: draw_progress(canvas, records, metric), format, dark, stamp)
+        return drawn(lambda canvas: draw_progress(canvas, records, metric, among), format, dark, stamp)
     rows = ([time.isoformat(), name, value] for time, name, value in records)
     return csv_text([["time", "method", metric.key], *rows]).encode()
 

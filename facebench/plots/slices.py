@@ -9,6 +9,7 @@ import numpy as np
 from facebench.plots.contents import slices_of, words
 from facebench.plots.plot import Plot, Trace, by_column, union
 from facebench.plots.style import shown
+from facebench.scoring.display import value_shown
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Fold, Result, Series, Slice
 
@@ -25,7 +26,7 @@ def metric_table(metric: Metric, parts: Iterable[tuple[Mapping[str, Any], Slice 
     """A row for each part that has the value, after the columns that name it."""
     rows = []
     for names, part in parts:
-        metric_value = part.metrics.get(metric.key)
+        metric_value = value_shown(metric, part.metrics)
         if metric_value and metric_value.value is not None:
             low, high = metric_value.ci or (None, None)
             rows.append(
@@ -43,7 +44,15 @@ def metric_table(metric: Metric, parts: Iterable[tuple[Mapping[str, Any], Slice 
 def slice_table(metric: Metric, by: str, result: Result) -> Series:
     parts = slices_of(result, by)
     largest = {part.value for part in sorted(parts, key=lambda part: -part.trials)[:MOST_SLICES]}
-    return metric_table(metric, (({"slice": part.value}, part) for part in parts if part.value in largest))
+    names = result.slice_names.get(by)
+    return metric_table(
+        metric,
+        (
+            ({"slice": part.value} | ({"name": names[part.value]} if names else {}), part)
+            for part in parts
+            if part.value in largest
+        ),
+    )
 
 
 def _placed(
@@ -57,12 +66,11 @@ def _placed(
         yield trace, places, value, np.abs([value - low, high - value])
 
 
-def _draw_rows(
-    metric: Metric, title: str, names: Mapping[str, str], canvas: "Canvas", traces: Sequence[Trace]
-) -> None:
-    labels = union(traces, "slice")
+def _draw_rows(metric: Metric, title: str, canvas: "Canvas", traces: Sequence[Trace]) -> None:
+    column = "name" if all("name" in trace.data for trace in traces) else "slice"
+    labels = union(traces, column)
     spread = min(0.03 * len(labels) * len(traces), 0.8)
-    for trace, places, values, whiskers in _placed(metric, traces, "slice", labels, spread):
+    for trace, places, values, whiskers in _placed(metric, traces, column, labels, spread):
         style = canvas.theme.point(trace.place)
         drawn = canvas.axes.errorbar(values, places, xerr=whiskers, ls="none", elinewidth=1, **style)
         canvas.key(drawn.lines[0], trace.name)
@@ -70,7 +78,7 @@ def _draw_rows(
     for place in range(0, len(labels), 2):
         canvas.axes.axhspan(place - 0.5, place + 0.5, facecolor=canvas.theme.grid, alpha=0.3, zorder=0)
     canvas.measure("x", metric)
-    canvas.categories("y", [names.get(label, label) for label in labels], title)
+    canvas.categories("y", labels, title)
 
 
 def draw_lines(
@@ -120,9 +128,9 @@ def _caption(metric: Metric, by: str) -> str:
     return f"{metric.title} on the trials of each {words(by)}. {INTERVALS}"
 
 
-def by_slice(key: str, metric: Metric, by: str, *, names: Mapping[str, str] | None = None) -> list[Plot]:
+def by_slice(key: str, metric: Metric, by: str) -> list[Plot]:
     title = f"{metric.title} by {words(by)}"
-    draw = partial(_draw_rows, metric, words(by).capitalize(), names or {})
+    draw = partial(_draw_rows, metric, words(by).capitalize())
     return [Plot(key, title, _caption(metric, by), partial(slice_table, metric, by), draw)]
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facebench.datasets.slice_names import names_of
 from facebench.datasets.truth import Truth
 from facebench.metrics.estimate import Undefined
 from facebench.metrics.hashing import BUCKETS
@@ -52,7 +53,7 @@ def assess(
         Fold(number, len(group), values(scorer.measure(group).statistics, metrics, intervals=False))
         for number, group in layout.folds.items()
     )
-    slices, between = [], []
+    slices, between, names = [], [], names_of(truth)
     for by, groups in layout.slicings.items():
         compared: dict[str, Statistics] = {}
         for value, group in groups.items():
@@ -60,7 +61,7 @@ def assess(
             held = values(measured.statistics, [*metrics, *SLICE_METRICS.values(), *LOSSES])
             slices.append(Slice(by, value, len(group), held, measured.counts))
             if 1 < len(groups) <= MOST_GROUPS:
-                compared[value] = measured.statistics
+                compared[names.get(by, {}).get(value, value)] = measured.statistics
         if compared and (found := differentials(compared)):
             between.append(Differentials(by, values(found, DIFFERENTIALS.values())))
     result = Result(
@@ -72,6 +73,7 @@ def assess(
         slices=tuple(slices),
         differentials=tuple(between),
         series=scorer.series() | _worst_series(slices, metrics[0]),
+        slice_names=names,
     )
     return Assessment(result, partial(_packed, overall.statistics, result.trials))
 

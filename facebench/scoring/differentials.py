@@ -27,7 +27,7 @@ def _rate_at(far: str, rate: str) -> Metric:
     convention = (
         f"{title} is a group's share of {_RATES[rate]} at the threshold that gives all pairs that FAR."
     )
-    return _lower(f"{rate}_at_far_{far}", title, convention, rate=True, compared=False)
+    return _lower(f"{rate}_at_far_{far}", title, convention, rate=True, compared=False, digits=2)
 
 
 # What only slices have. They take no paired test: their sampling errors hold the threshold fixed.
@@ -42,6 +42,7 @@ SLICE_METRICS = {
             low=None,
             high=None,
             compared=False,
+            digits=2,
         ),
     )
 }
@@ -71,12 +72,19 @@ DIFFERENTIALS = {
         ),
         _ratio("ser", "SER", "SER is the highest group's error rate over the lowest group's."),
         *(metric for far in FAR_NAMES for metric in _at_far(far)),
-        _lower("mae_gap", "MAE gap", "The MAE gap is the highest group's MAE minus the lowest.", high=None),
+        _lower(
+            "mae_gap",
+            "MAE gap",
+            "The MAE gap is the highest group's MAE minus the lowest.",
+            high=None,
+            digits=2,
+        ),
         _lower(
             "mean_error_gap",
             "Mean error gap",
             "The mean error gap is the highest group's mean error minus the lowest.",
             high=None,
+            digits=2,
         ),
     )
 }

@@ -16,7 +16,7 @@ from facebench.scoring.series import table, trial_table, worst_rows
 from facebench.scoring.task import Task
 
 _AVERAGED = ", computed per image and then averaged."
-_distance = partial(Metric, higher_is_better=False, high=None)
+_distance = partial(Metric, higher_is_better=False, high=None, digits=3)
 _MEASURES = {
     _distance(
         "kl",

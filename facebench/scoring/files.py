@@ -14,6 +14,7 @@ from facebench.predictions.alignment import align, prepared
 from facebench.predictions.format import Options, Predictions
 from facebench.predictions.keys import IN_ORDER, Mismatch
 from facebench.predictions.limits import limits_for
+from facebench.scoring.distances import with_distances
 from facebench.scoring.registry import task_of
 from facebench.scoring.result import Result
 from facebench.tables.grid import is_number
@@ -78,10 +79,17 @@ def not_checked(brief: Brief, *, sealed: bool) -> str:
     return f"Not checked: whether {', and whether '.join(doubts)}. {later}"
 
 
-def result_of(predictions: Predictions, truth: Truth, *, intervals: bool = True) -> Result:
-    """The result under the open rules, on all rows, with the notes on the file."""
+def result_of(
+    predictions: Predictions, truth: Truth, *, intervals: bool = True, euclidean: bool = False
+) -> Result:
+    """The result under the open rules, on all rows, with the notes on the file.
+
+    `euclidean` says that the values are negated distances between embeddings.
+    """
     result = task_of(truth.brief).score(predictions.values, truth, intervals=intervals)
-    return replace(result, notes=predictions.notes + result.notes, read_as=predictions.read_as)
+    result = replace(result, notes=predictions.notes + result.notes, read_as=predictions.read_as)
+    distances = euclidean or (predictions.read_as and predictions.read_as.polarity == "distance")
+    return with_distances(result) if distances else result
 
 
 def _table(file: object, trials: Trials, name: str) -> Table:

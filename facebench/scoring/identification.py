@@ -1,5 +1,6 @@
 """Probes searched for in a gallery of subjects. A probe whose subject is not in it is a stranger."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 
@@ -135,9 +136,14 @@ class _Scorer(Scorer):
         }
         if not all(curve.roc for curve in curves):
             return {"probes": counts}
-        fpirs = np.geomspace(1 / min(counts["strangers"]), 1, CMC_POINTS)
+        fewest = min(counts["strangers"])
+        reported = [far for key, far in supported_fars(fewest).items() if key in TPIRS.values()]
+        spaced = np.geomspace(1 / fewest, 1, CMC_POINTS)
+        # The reported rates stay fractions, so that the curve passes through their TPIRs.
+        apart = [each for each in spaced.tolist() if not any(math.isclose(each, far) for far in reported)]
+        fpirs = sorted([*apart, *reported])
         tpirs = [[(curve.genuine > curve.threshold(fpir)).mean() for fpir in fpirs] for curve in curves]
-        return {"probes": counts, "open_set": table(fpir=fpirs, tpir=np.mean(tpirs, axis=0))}
+        return {"probes": counts, "open_set": table(fpir=np.array(fpirs, float), tpir=np.mean(tpirs, axis=0))}
 
 
 def _mean(parts: Sequence[Statistic | Undefined]) -> Statistic | Undefined:

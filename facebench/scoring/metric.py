@@ -22,6 +22,17 @@ class Metric:
     compared: bool = True
     # Its title on a slice, where it means something else there.
     slice_title: str = ""
+    # The significant digits that are printed however small the value is.
+    digits: int = 1
+    # The key of the metric that is 1 minus this one, and that a summary gives in its place.
+    complement: str = ""
+    # The key of the metric that readers see in its place, where a result has that one.
+    yields_to: str = ""
+
+    @property
+    def has_direction(self) -> bool:
+        """False for a mean in a file's own units, which is neither better when higher nor when lower."""
+        return self.compared or self.rate
 
     @property
     def on_slice(self) -> "Metric":

@@ -20,9 +20,21 @@ from facebench.scoring.task import TableImport, Task
 _OVER_FOLDS = "; with folds, the plain mean of the folds' values."
 METRICS = (
     Metric("pc", "PC", f"PC is Pearson's correlation of predicted and true ratings{_OVER_FOLDS}", low=-1),
-    Metric("mae", "MAE", f"MAE is the mean absolute error{_OVER_FOLDS}", higher_is_better=False, high=None),
     Metric(
-        "rmse", "RMSE", f"RMSE is the root mean squared error{_OVER_FOLDS}", higher_is_better=False, high=None
+        "mae",
+        "MAE",
+        f"MAE is the mean absolute error{_OVER_FOLDS}",
+        higher_is_better=False,
+        high=None,
+        digits=3,
+    ),
+    Metric(
+        "rmse",
+        "RMSE",
+        f"RMSE is the root mean squared error{_OVER_FOLDS}",
+        higher_is_better=False,
+        high=None,
+        digits=3,
     ),
     Metric("spearman", "Spearman", f"Spearman's correlation gives ties their mean rank{_OVER_FOLDS}", low=-1),
     Metric("kendall", "Kendall", f"Kendall's correlation is tau-b{_OVER_FOLDS}", low=-1),

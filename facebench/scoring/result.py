@@ -88,11 +88,17 @@ class Result:
     differentials: tuple[Differentials, ...] = ()
     # None for another team's result, and for one that was stored before results said so.
     read_as: ReadAs | None = None
+    # By way of slicing and then by code, where the codes are no words.
+    slice_names: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     def __getitem__(self, metric: str) -> MetricValue:
         if metric not in self.metrics:
             raise KeyError(f"{metric} is not among the metrics: {', '.join(self.metrics)}")
         return self.metrics[metric]
+
+    def slice_name(self, by: str, code: str) -> str:
+        """What readers see: `Gaussian blur` for `gb`."""
+        return self.slice_names.get(by, {}).get(code, code)
 
     def differentials_by(self, by: str) -> MetricValues:
         """Empty where this way of slicing has none."""

@@ -1,6 +1,8 @@
 """Building blocks of the small tables behind the plots."""
 
 import math
+from collections.abc import Callable, Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -36,6 +38,12 @@ def edges(numbers: Floats, bins: int) -> Floats:
 def binned(numbers: Floats, bounds: Floats) -> Ints:
     """Each number's bin. A bin holds its lower edge, and the last its upper edge too."""
     return bounds[1:-1].searchsorted(numbers, side="right")
+
+
+def far_thresholds(fars: Mapping[str, Fraction], threshold_at: Callable[[Fraction], float]) -> Series:
+    """The highest score that each TAR rejects, in full. None where it rejects only failed pairs."""
+    thresholds = map(threshold_at, fars.values())
+    return {"metric": list(fars), "threshold": [each if math.isfinite(each) else None for each in thresholds]}
 
 
 def worst_rows(group: Group, badness: npt.NDArray[Any]) -> Ints:

@@ -21,20 +21,22 @@ from facebench.metrics.estimate import (
     standard_error,
 )
 from facebench.metrics.sampling_error import Sums
-from facebench.metrics.thresholds import ACCEPT_ALL, REJECT_ALL, fit_thresholds, grid_thresholds
+from facebench.metrics.thresholds import ACCEPT_ALL, REJECT_ALL, fit_thresholds, grid_of, grid_thresholds
 from facebench.predictions.format import Answers
 from facebench.predictions.similarities import SIMILARITIES
 from facebench.scoring.curve import FARS, WELL_SUPPORTED, Curve, pairs_of, supported_fars
+from facebench.scoring.distances import MEAN_DISTANCE, MEAN_SIMILARITY
 from facebench.scoring.layout import Group, Layout, layout_of, rows_by_fold
 from facebench.scoring.losses import losses
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Series
 from facebench.scoring.scorer import GroupStatistics, Scorer, Statistic, Statistics, over_folds, statistics_of
-from facebench.scoring.series import edges, table, trial_table, worst_rows
+from facebench.scoring.series import edges, far_thresholds, table, trial_table, worst_rows
 from facebench.scoring.task import TableImport, Task
 
 _FITTED = "at the thresholds that were fitted for accuracy."
 _detail = partial(Metric, rate=True, headline=False)
+_mean = partial(Metric, headline=False, low=None, high=None, compared=False, digits=3)
 METRICS = (
     Metric(
         "accuracy",
@@ -68,10 +70,16 @@ METRICS = (
         for key in FARS
     ),
     _detail(
-        "tar", "True accept rate", f"The true accept rate is the share of genuine pairs accepted {_FITTED}"
+        "tar",
+        "True accept rate",
+        f"The true accept rate is the share of genuine pairs accepted {_FITTED}",
+        complement="fnmr",
     ),
     _detail(
-        "trr", "True reject rate", f"The true reject rate is the share of impostor pairs rejected {_FITTED}"
+        "trr",
+        "True reject rate",
+        f"The true reject rate is the share of impostor pairs rejected {_FITTED}",
+        complement="fmr",
     ),
     _detail("fmr", "FMR", f"FMR is the share of impostor pairs accepted {_FITTED}", higher_is_better=False),
     _detail("fnmr", "FNMR", f"FNMR is the share of genuine pairs rejected {_FITTED}", higher_is_better=False),
@@ -83,14 +91,17 @@ METRICS = (
         higher_is_better=False,
         compared=False,
     ),
-    Metric(
-        "mean_genuine",
+    _mean(
+        MEAN_SIMILARITY,
         "Mean genuine similarity",
-        "The mean genuine similarity is taken over the genuine pairs that have a score, distances negated.",
-        headline=False,
-        low=None,
-        high=None,
-        compared=False,
+        "The mean genuine similarity is taken over the genuine pairs that have a score.",
+        yields_to=MEAN_DISTANCE,
+    ),
+    _mean(
+        MEAN_DISTANCE,
+        "Mean genuine distance",
+        "The mean genuine distance is taken over the genuine pairs that have a score.",
+        higher_is_better=False,
     ),
 )
 NO_THRESHOLD = Undefined("A threshold needs two folds or a training list.")
@@ -179,8 +190,8 @@ class PairScorer(Scorer):
         genuine = self.pairs.side(group, genuine=True)
         found = self.values[genuine.rows] > -np.inf
         if scored := genuine if found.all() else genuine.where(found):
-            return statistics_of(scored, {"mean_genuine": mean(self.values[scored.rows])})
-        return {"mean_genuine": Undefined("No genuine pair has a score.")}
+            return statistics_of(scored, {MEAN_SIMILARITY: mean(self.values[scored.rows])})
+        return {MEAN_SIMILARITY: Undefined("No genuine pair has a score.")}
 
     def overall(self) -> GroupStatistics:
         measured = super().overall()
@@ -208,8 +219,9 @@ class PairScorer(Scorer):
     def series(self) -> dict[str, Series]:
         series = {"scores": self._histogram(), "worst": self._worst(), "conventions": self._conventions()}
         if self.curve.roc:
-            far, tar = self.curve.roc.outline(ROC_STEPS)
+            far, tar = self.curve.roc.outline(ROC_STEPS, self.curve.fars.values())
             series["roc"] = table(far=far, tar=tar)
+            series["far_thresholds"] = far_thresholds(self.curve.fars, self.curve.threshold)
         if self.judged:
             extremes = {ACCEPT_ALL: "accept all", REJECT_ALL: "reject all"}
             series["thresholds"] = {
@@ -240,7 +252,7 @@ class PairScorer(Scorer):
         if self.judged:
             ours, theirs = (self._accuracies(right) for _, right in (self.fitted, self._fit(grid_thresholds)))
             means = float(exact_mean(ours)), float(exact_mean(theirs))
-            rows.append(("accuracy", "Thresholds on a 0.01 grid", *means))
+            rows.append(("accuracy", self._about_grid(), *means))
             if len(ours) > 1:
                 errors = standard_error(np.array(ours, np.float64)), pstdev(map(float, ours))
                 rows.append(("accuracy", "Population deviation in place of the standard error", *errors))
@@ -249,6 +261,13 @@ class PairScorer(Scorer):
                 rows.append((key, "Nearest point of the ROC", float(roc.tar(far)), roc.nearest_tar(far)))
         names = ("metric", "convention", "ours", "theirs")
         return {name: [row[place] for row in rows] for place, name in enumerate(names)}
+
+    def _about_grid(self) -> str:
+        grid = grid_of(self.values)
+        span = "distances from 0 to 4" if grid[-1] == 0 else "similarities from -1 to 1"
+        finite = [each for each in self.fitted[0] if each not in (ACCEPT_ALL, REJECT_ALL)]
+        misses = any(not grid[0] <= each <= grid[-1] for each in finite)
+        return f"Thresholds on a 0.01 grid of {span}" + (", which the best threshold lies outside" * misses)
 
 
 def _rankable(truth: Truth) -> list[str]:

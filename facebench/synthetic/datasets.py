@@ -11,8 +11,8 @@ import numpy.typing as npt
 import polars as pl
 
 from facebench.datasets import mirror
-from facebench.datasets.qlfw import IMPAIRMENTS
 from facebench.datasets.scut.landmarks import HEADER, OUTLINES, POINTS, Shape
+from facebench.datasets.slice_names import IMPAIRMENTS
 from facebench.datasets.spec import ImportOptions
 
 SPLIT_FOLDER = "split_of_60%training and 40%testing"

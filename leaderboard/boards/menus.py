@@ -9,7 +9,7 @@ from django.utils.text import Truncator
 
 from benchmark.errors.refusals import Refused
 from evaluation.results.disclosure import Disclosure, Report
-from facebench.plots.contents import words
+from facebench.plots.contents import slice_title, words
 from facebench.scoring.differentials import DIFFERENTIALS
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Slice
@@ -36,7 +36,10 @@ def menus_of(disclosure: Disclosure, chosen: str) -> Menus:
     def build() -> Menus:
         leader = disclosure.leader()
         metrics = disclosure.slice_metrics if chosen else disclosure.metrics
-        sorts = {"": metrics, "Differences between groups": _differentials(leader)}
+        sorts = {
+            "": [each for each in metrics if each.has_direction],
+            "Differences between groups": _differentials(leader),
+        }
         return Menus(
             _slice_menu(leader, chosen) if leader else {},
             {
@@ -53,7 +56,7 @@ def _slice_menu(leader: Report, chosen: str) -> Menu:
     sizes = leader.slices.sizes
     folded = leader.slices.first_values(by for by in sizes if sizes[by] > LISTED_SLICES and by != chosen)
     listed = {
-        f"{by}={value}": _label(f"{words(by)}: {value}")
+        f"{by}={value}": _label(slice_title(leader.result, by, value))
         for by, value in leader.slices.names([by for by in sizes if by not in folded])
     }
     others = {
@@ -85,6 +88,18 @@ def find_slice(disclosure: Disclosure, name: str) -> Slice | None:
     if part := leader and leader.slices.named(name):
         return part
     raise _no_such("slice", _slice_menu(leader, "").get("", ()) if leader else ())
+
+
+def title_of(disclosure: Disclosure, part: Slice | None) -> str:
+    """Of the slice that a board shows, if any."""
+    if part is None:
+        return ""
+
+    def read() -> str:
+        leader = disclosure.leader()
+        return slice_title(leader.result, part.by, part.value) if leader else ""
+
+    return remember(("slice title", disclosure.key, disclosure.protocol.revision, part.by, part.value), read)
 
 
 def find_sort(disclosure: Disclosure, key: str, metrics: list[Metric]) -> Metric:

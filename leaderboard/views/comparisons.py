@@ -55,7 +55,7 @@ def _by_metric(pair: Pair, comparison: Comparison) -> Sheet:
 def _by_slice(pair: Pair, comparison: Comparison) -> list[Sheet]:
     primary = pair.disclosure.primary
     headline = [metric for metric in pair.disclosure.metrics if metric.headline or metric == primary]
-    return card.slice_differences(comparison, headline)
+    return card.slice_differences(comparison, pair.reports[0].result, headline)
 
 
 def compare(request: HttpRequest) -> HttpResponse:

@@ -21,6 +21,7 @@ from facebench.plots.plot import Entry
 from facebench.tables.problems import counted
 from leaderboard.boards.board import Query, board_of, parse_query, reported_on
 from leaderboard.boards.caching import remember
+from leaderboard.boards.menus import title_of
 from leaderboard.panels.registry import sheets_of
 from leaderboard.views.shortcuts import context_of, download, find_report, stamp
 
@@ -78,7 +79,9 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
         ]
         for row in reported
     ]
-    title = context_of(disclosure).title + (f", slice {query.slice}" if query.slice else "")
+    title = context_of(disclosure).title + (
+        f", slice {title_of(disclosure, shown.part)}" if shown.part else ""
+    )
     outdated = [row.name for row in shown.rows if row.outdated]
     notes = [
         f"Ranked by {disclosure.primary.title}{' on all slices' if query.slice else ''}.",

@@ -17,7 +17,7 @@ from evaluation.views.upload import instructions
 from facebench.exports.formats import FORMATS
 from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, board_of, leader_of, parse_query, reported_on
 from leaderboard.boards.caching import kept_page, remember
-from leaderboard.boards.menus import menus_of
+from leaderboard.boards.menus import menus_of, title_of
 from leaderboard.boards.search import containing
 from leaderboard.forms import SearchForm
 from leaderboard.panels.registry import MAIN_COLUMNS, charts_of, sheets_of
@@ -95,7 +95,8 @@ def board(request: HttpRequest, **slugs: str) -> HttpResponse:
         "page": Paginator(range(shown.count), PAGE_SIZE).get_page(query.page),
         "menus": menus_of(disclosure, shown.part.by if shown.part else ""),
         "settings": Setting.choices,
-        "plots": board_plots(disclosure),
+        "plots": board_plots(disclosure, shown.part),
+        "slice_title": title_of(disclosure, shown.part),
         "formats": FORMATS,
         "compared_rows": COMPARED_ROWS,
     }

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 
 from benchmark.views import find_dataset, find_protocol
@@ -13,10 +14,21 @@ from evaluation.models import Split, Submission
 from evaluation.results.disclosure import Disclosure, Report, disclose
 from facebench.exports.methods import VERSION
 from facebench.plots.plot import Entry, Plot
-from facebench.plots.registry import FOR_SLICE, overlays_for, plots_for, slices_plotted, slicings_behind
-from facebench.scoring.result import Result
+from facebench.plots.registry import (
+    FOR_SLICE,
+    IMPAIRED,
+    overlays_for,
+    overlays_of_slice,
+    plots_for,
+    slices_plotted,
+    slicings_behind,
+)
+from facebench.plots.slices import MOST_SLICES
+from facebench.scoring.result import Result, Slice
+from leaderboard.boards.board import parse_query
 from leaderboard.boards.caching import remember
 from leaderboard.boards.comparing import find_pair
+from leaderboard.boards.menus import find_slice, title_of
 from leaderboard.panels.registry import charts_of
 from leaderboard.views.shortcuts import download, find_report, stamp
 
@@ -42,19 +54,39 @@ def _entry(name: str, report: Report, key: str) -> Entry:
     return Entry(name, plotted(report, slicings_behind(key, report.slices.sizes)))
 
 
-def _leading(disclosure: Disclosure, key: str) -> tuple[list[Entry], Mapping[str, int]]:
-    """The first rows, with the slices that one plot needs, and the size of each way of slicing."""
+def _around(report: Report, part: Slice) -> tuple[Result, Mapping[str, int]]:
+    """With what the plots of one slice need, and the sizes to match. Among very many it stands alone."""
+    sizes = report.slices.sizes
+    if sizes.get(part.by, 0) > MOST_SLICES and part.by not in IMPAIRED:
+        own = report.slices.named(_address(part))
+        return report.holding([own] if own else []), {**sizes, part.by: 1}
+    return plotted(report, IMPAIRED if part.by in IMPAIRED else [part.by]), sizes
+
+
+def _address(part: Slice | None) -> str:
+    return f"{part.by}={part.value}" if part else ""
+
+
+def _leading(disclosure: Disclosure, key: str, part: Slice | None) -> tuple[list[Entry], Mapping[str, int]]:
+    """The first rows, on `part` if given, with the slices that one plot needs, and each slicing's size."""
 
     def read() -> tuple[list[Entry], Mapping[str, int]]:
-        found = disclosure.board().filter(gap="")
-        rows = list(found.select_related("submission__team").defer("sampling_error")[:TOP_CURVES])
+        found = disclosure.board().filter(gap="").select_related("submission__team").defer("sampling_error")
+        if part:
+            ids = disclosure.board_by(disclosure.slice_metric, part=_address(part)).ids(0, TOP_CURVES)
+            rows = sorted(found.filter(id__in=ids), key=lambda row: ids.index(row.id))
+        else:
+            rows = list(found[:TOP_CURVES])
         names, reports = _distinct_names([row.submission for row in rows]), list(map(disclosure.report, rows))
         if not reports:
             raise Http404
-        entries = [_entry(name, report, key) for name, report in zip(names, reports, strict=True)]
-        return entries, reports[0].slices.sizes
+        entries = [
+            Entry(name, _around(report, part)[0]) if part else _entry(name, report, key)
+            for name, report in zip(names, reports, strict=True)
+        ]
+        return entries, _around(reports[0], part)[1] if part else reports[0].slices.sizes
 
-    return remember(("leading", disclosure.key, disclosure.protocol.revision, key), read)
+    return remember(("leading", disclosure.key, disclosure.protocol.revision, key, _address(part)), read)
 
 
 def _distinct_names(submissions: Sequence[Submission]) -> list[str]:
@@ -69,42 +101,50 @@ def _distinct_names(submissions: Sequence[Submission]) -> list[str]:
     return list(map(name, submissions))
 
 
-def board_plots(disclosure: Disclosure) -> list[dict[str, str]]:
-    """The key, title and caption of the leader's first plots."""
+def board_plots(disclosure: Disclosure, part: Slice | None = None) -> list[dict[str, str]]:
+    """The key, title and caption of the leader's first plots, or of those that show the chosen slice."""
 
     def read() -> list[dict[str, str]]:
         leader = disclosure.leader(series=True)
         if not leader:
             return []
-        sizes = leader.slices.sizes
-        names = [by for place, by in enumerate(sizes) if place < BOARD_PLOTS or by in FOR_SLICE]
-        plots = overlays_for(plotted(leader, names), disclosure.primary.key, sizes)[:BOARD_PLOTS]
-        return [{"key": plot.key, "title": plot.title, "caption": plot.caption} for plot in plots]
+        if part:
+            result, sizes = _around(leader, part)
+            plots = overlays_of_slice(result, part.by, part.value, disclosure.primary.key, sizes)
+        else:
+            sizes = leader.slices.sizes
+            names = [by for place, by in enumerate(sizes) if place < BOARD_PLOTS or by in FOR_SLICE]
+            plots = overlays_for(plotted(leader, names), disclosure.primary.key, sizes)
+        return [
+            {"key": plot.key, "title": plot.title, "caption": plot.caption} for plot in plots[:BOARD_PLOTS]
+        ]
 
-    return remember(("board plots", disclosure.key, disclosure.protocol.revision), read)
+    return remember(("board plots", disclosure.key, disclosure.protocol.revision, _address(part)), read)
 
 
-def records(disclosure: Disclosure) -> list[tuple[datetime, str, float]]:
+def records(disclosure: Disclosure, part: Slice | None) -> list[tuple[datetime, str, float]]:
     """The submissions that were the best so far when they came. A private board has only its rows."""
     listed = disclosure.protocol.submissions.listed(disclosure.truth)
     found = disclosure.board() if disclosure.split == Split.PRIVATE else disclosure.stored()
-    keys = found.filter(submission__in=listed, sort_key__isnull=False).order_by("submitted_at")
-    best, setters = math.inf, []
-    for row, key in keys.values_list("id", "sort_key"):
+    ranked = found.filter(submission__in=listed, sort_key__isnull=False).order_by("submitted_at")
+    metric = disclosure.slice_metric if part else disclosure.primary
+    keys: Iterable[tuple[int, float | None]] = ranked.values_list("id", "sort_key")
+    if part:
+        held = disclosure.board_by(metric, part=_address(part)).values
+        assert held is not None
+        values = dict(held.annotate(shown=F("sorted_by")).exclude(shown=None).values_list("result", "shown"))
+        keys = [
+            (row, -values[row] if metric.higher_is_better else values[row])
+            for row, _ in keys
+            if row in values
+        ]
+    best, setters = math.inf, {}
+    for row, key in keys:
         if key is not None and key < best:
             best = key
-            setters.append(row)
-    rows = (
-        disclosure.stored()
-        .filter(id__in=setters)
-        .select_related("submission")
-        .defer("details", "series", "sampling_error")
-    )
-    primary = disclosure.primary.key
-    return [
-        (row.submitted_at, row.submission.name, disclosure.metric_values(row)[primary].value or 0.0)
-        for row in rows
-    ]
+            setters[row] = 0.0 - key if metric.higher_is_better else key
+    rows = disclosure.stored().filter(id__in=setters).values_list("id", "submitted_at", "submission__name")
+    return [(time, name, setters[row]) for row, time, name in rows]
 
 
 def _answer(
@@ -160,20 +200,26 @@ def of_dataset(request: HttpRequest, dataset: str, key: str, format: str) -> Htt
 
 def of_board(request: HttpRequest, key: str, format: str, **slugs: str) -> HttpResponse:
     disclosure = disclose(find_protocol(request.user, **slugs), request.GET.get("split"))
+    part = find_slice(disclosure, parse_query(request.GET).slice)
     if key != "progress":
-        if key not in (plot["key"] for plot in board_plots(disclosure)):
+        if key not in (plot["key"] for plot in board_plots(disclosure, part)):
             raise Http404
         reported = {row.name: row.roc for row in disclosure.protocol.reported.all() if row.roc}
-        entries, sizes = _leading(disclosure, key)
+        entries, sizes = _leading(disclosure, key, part)
         offered = overlays_for(entries[0].result, disclosure.primary.key, sizes)
         return _plot(request, offered, key, format, entries, reported=reported)
-    points = remember(("records", disclosure.key, disclosure.protocol.revision), lambda: records(disclosure))
+    points = remember(
+        ("records", disclosure.key, disclosure.protocol.revision, _address(part)),
+        lambda: records(disclosure, part),
+    )
     if not points:
         raise Http404
+    metric = disclosure.slice_metric.on_slice if part else disclosure.primary
+    among = title_of(disclosure, part)
 
     def draw(**options: Any) -> bytes:
         from facebench.plots.render import render_progress
 
-        return render_progress(points, disclosure.primary, **options)
+        return render_progress(points, metric, among=among, **options)
 
-    return _answer(request, key, format, (disclosure.primary, points), draw)
+    return _answer(request, key, format, (metric, among, points), draw)

@@ -15,6 +15,7 @@ from evaluation.results.standings import why_unranked
 from evaluation.submissions.uploads import left_unchecked
 from facebench.exports import card
 from facebench.plots.registry import plots_for
+from facebench.scoring.display import legend, value_shown
 from facebench.tables.problems import Problem, Question
 from leaderboard.boards.comparing import rivals_of
 from leaderboard.boards.window import window_on
@@ -48,7 +49,10 @@ def _card(request: HttpRequest, found: Submission, disclosure: Disclosure, repor
     rank, window = disclosure.rank_of(found), window_on(report.slices, request.GET)
     folds = Paginator(result.folds, FOLDS_AT_ONCE).get_page(request.GET.get("folds"))
     held = [(metric, result.metrics[metric.key]) for metric in metrics if metric.key in result.metrics]
+    tiles = card.tiles(result, metrics)
+    leading = [(metric, each) for metric, each in tiles if metric.headline or metric == primary]
     sheets = [
+        card.thresholds(result, disclosure.task),
         card.conventions(result, disclosure.task),
         card.worst_trials(result),
     ]
@@ -56,12 +60,17 @@ def _card(request: HttpRequest, found: Submission, disclosure: Disclosure, repor
         "result": result,
         "rank": rank,
         "unranked": None if rank else why_unranked(found, result, disclosure),
-        "metric_values": [
-            (metric, each) for metric, each in held if each.value is not None or metric == primary
+        "tiles": filter(None, [leading, [tile for tile in tiles if tile not in leading]]),
+        "legend": legend(tiles),
+        "missing": [
+            (metric, each)
+            for metric, each in held
+            if each.value is None and value_shown(metric, result.metrics)
         ],
-        "missing": [(metric, each) for metric, each in held if each.value is None],
         "plots": plots_for(plotted(report, window.shown), primary.key, report.slices.sizes),
-        "weaknesses": card.weaknesses(report.holding(report.slices.worst()), disclosure.slice_metric),
+        "weaknesses": card.weaknesses(
+            report.holding(report.slices.worst()), disclosure.slice_metric, report.slices.sizes
+        ),
         "window": window,
         "slice_sheets": card.parts(replace(report.holding(window.slices), folds=()), metrics),
         "folds": folds,

@@ -94,7 +94,10 @@ def test_result_and_report_card_name_the_worst_cell(world):
     worst = dict(zip(*result["series"]["worst_slices"].values(), strict=True))["impairment_level"]
     assert accuracies[worst] < sorted(accuracies.values())[len(cells) // 4]
     page = world.browser().get(submission.get_absolute_url()).text
-    assert worst in page.split("Where it does worst")[2].split("</table>")[0]
+    assert (
+        result["slice_names"]["impairment_level"][worst]
+        in page.split("Where it does worst")[2].split("</table>")[0]
+    )
 
 
 def test_plot_comes_in_every_format_with_its_data(world):

@@ -11,14 +11,12 @@ from facebench.datasets.scut.labels import FOLDS, HIGHEST, LOWEST, OLDER_NAMES, 
 from facebench.datasets.scut.landmarks import read_landmarks
 from facebench.datasets.scut.ratings import distributions, read_ratings, with_genders
 from facebench.datasets.scut.reported import REPORTED
+from facebench.datasets.slice_names import GENDERS, RACES, SUBSETS
 from facebench.datasets.sources import Source, matching
 from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
 from facebench.datasets.truth import Brief, Truth
 from facebench.tables.problems import Problem, Rejected, listed
 
-RACES = {"A": "Asian", "C": "Caucasian"}
-GENDERS = {"F": "female", "M": "male"}
-SUBSETS = {race + gender: f"{RACES[race]} {GENDERS[gender]}" for race in RACES for gender in GENDERS}
 GRADES = ("1", "2", "3", "4", "5")
 ALIASES = tuple(OLDER_NAMES.items())
 REGRESSION = Brief("regression", scale=(LOWEST, HIGHEST), aliases=ALIASES)

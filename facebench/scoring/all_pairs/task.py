@@ -26,7 +26,7 @@ from facebench.scoring.layout import Group
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import Series
 from facebench.scoring.scorer import GroupStatistics, Scorer, Statistic, Statistics
-from facebench.scoring.series import WORST, table
+from facebench.scoring.series import WORST, far_thresholds, table
 from facebench.scoring.task import Task, on_both_sides
 from facebench.tables.problems import Problem, Rejected
 
@@ -125,7 +125,11 @@ class _Scorer(Scorer):
             spaced = curve.ranks.searchsorted(np.geomspace(1, curve.ranks[-1], ROC_POINTS).astype(int))
             deciding = curve.ranks.searchsorted([int(far * group.impostors) for far in curve.fars.values()])
             shown = np.union1d(spaced, deciding)
-            series["roc"] = table(far=curve.ranks[shown] / group.impostors, tar=curve.tars[shown])
+            # A TAR's own FAR too, which mostly lies between two whole numbers of false accepts.
+            fars = np.append(curve.ranks[shown] / group.impostors, list(map(float, curve.fars.values())))
+            fars, places = np.unique(fars, return_index=True)
+            series["roc"] = table(far=fars, tar=curve.tars[np.append(shown, deciding)[places]])
+            series["far_thresholds"] = far_thresholds(curve.fars, curve.threshold)
         return series
 
     def _worst(self) -> Series:

@@ -90,7 +90,7 @@ def test_a_task_scores_no_nan_even_when_called_directly(pairs):
 
 def test_fail_and_polarity_mean_what_they_do_in_a_file(pairs, scores):
     assert pairs.score(with_one(scores, "FAIL")).failures == 1
-    assert pairs.score(-scores, polarity="distance").metrics == pairs.score(scores).metrics
+    assert pairs.score(-scores, polarity="distance").metrics.items() > pairs.score(scores).metrics.items()
     with pytest.raises(facebench.Rejected, match="`similarity` or `distance`"):
         pairs.score(scores, polarity="distances")
 

@@ -24,8 +24,8 @@ def test_a_card_labels_a_slices_own_tar_and_shows_the_shared_threshold(result):
     assert "TAR at own FAR 1e-1 (%)" in slices.headings
     assert "own ROC" in slices.footnote
     assert "TAR at FAR 1e-1 (%)" in folds.headings
-    assert errors.headings == ["Site", "Overall FAR", "FMR (%)", "FNMR (%)"]
-    assert errors.rows[1][2].metric_value == result.slices[1].metrics["fmr_at_far_1e-1"]
+    assert errors.headings[:3] == ["Site", "FMR at FAR 1e-1 (%)", "FNMR at FAR 1e-1 (%)"]
+    assert errors.rows[1][1].metric_value == result.slices[1].metrics["fmr_at_far_1e-1"]
     assert [printed(row[0]) for row in differences.rows[:3]] == ["Mean accuracy (%)", "Deviation (%)", "SER"]
 
 

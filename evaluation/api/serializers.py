@@ -1,13 +1,17 @@
 """What the REST API takes and gives: results, submissions, protocols and datasets."""
 
+from functools import cached_property
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from benchmark.api.conventions import Plain
+from benchmark.declared_fields import DeclaredField
 from benchmark.models import Dataset, Protocol
+from evaluation.api.by_key import DeclaredFieldSerializer, DeclaredValues
 from evaluation.models import Split, Status, Submission
+from evaluation.submissions.declaring import fields_by_protocol
 from evaluation.submissions.submitting import upload_limit
 
 
@@ -91,6 +95,7 @@ class SummarySerializer(Plain):
     check_only = serializers.BooleanField()
     private = serializers.BooleanField()
     withdrawn = serializers.BooleanField()
+    baseline = serializers.BooleanField(help_text="The organisers' own, outside the ranks and the quota.")
     metric = serializers.CharField(allow_blank=True, help_text="Set where the file holds embeddings.")
     left_out = serializers.BooleanField(
         help_text="Rejected only because the embeddings do not cover this protocol, or its quota is spent."
@@ -99,6 +104,7 @@ class SummarySerializer(Plain):
 
 class SubmissionSerializer(SummarySerializer):
     url = serializers.CharField(help_text="Its page.")
+    declared = serializers.DictField(help_text="By the key of each field that its tracks ask for.")
     problems = ProblemSerializer(many=True)
     question = QuestionSerializer(allow_null=True, help_text="Set where one field would settle a rejection.")
     read_as = ReadAsSerializer(allow_null=True, help_text="How the file was read. For its own team alone.")
@@ -122,14 +128,27 @@ class CheckSerializer(serializers.ModelSerializer[Submission]):
 
 
 class UploadSerializer(CheckSerializer):
+    declared = DeclaredValues()
+
     class Meta(CheckSerializer.Meta):
-        fields = (*CheckSerializer.Meta.fields, "name", "private", "setting", "paper_url", "code_url")
+        fields = (
+            *CheckSerializer.Meta.fields,
+            "name",
+            "private",
+            "setting",
+            "paper_url",
+            "code_url",
+            "declared",
+            "baseline",
+        )
 
 
 class ChangeSerializer(serializers.ModelSerializer[Submission]):
+    declared = DeclaredValues()
+
     class Meta:
         model = Submission
-        fields = ("name", "private", "final", "paper_url", "code_url")
+        fields = ("name", "private", "final", "paper_url", "code_url", "declared")
 
 
 class MetricSerializer(Plain):
@@ -160,6 +179,7 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
     quota = serializers.SerializerMethodField()
     upload_bytes = serializers.SerializerMethodField()
     materials = serializers.SerializerMethodField()
+    declares = serializers.SerializerMethodField(help_text="What its tracks ask of each upload.")
 
     class Meta:
         model = Protocol
@@ -177,7 +197,7 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
                 "quota",
             ),
             *("opens_at", "closes_at", "revealed_at", "training_settings", "expected_file", "upload_bytes"),
-            *("materials", "phase", "takes_scores", "takes_embeddings"),
+            *("materials", "phase", "takes_scores", "takes_embeddings", "declares"),
         )
 
     @extend_schema_field(MetricSerializer(many=True))
@@ -187,6 +207,15 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
     @extend_schema_field(QuotaSerializer(allow_null=True))
     def get_quota(self, protocol: Protocol) -> Any:
         return QuotaSerializer(protocol.phase).data if protocol.sealed else None
+
+    @extend_schema_field(DeclaredFieldSerializer(many=True))
+    def get_declares(self, protocol: Protocol) -> Any:
+        return [field.to_json() for field in self._asked.get(protocol.id, [])]
+
+    @cached_property
+    def _asked(self) -> dict[int, list[DeclaredField]]:
+        """One query for a whole list of datasets."""
+        return fields_by_protocol()
 
     def get_upload_bytes(self, protocol: Protocol) -> int:
         return upload_limit(protocol)

@@ -59,7 +59,7 @@ class Coded:
     code: str
 
 
-Cell = str | int | Metric | ValueCell | PValue | Published | Coded | None
+Cell = str | int | float | Metric | ValueCell | PValue | Published | Coded | None
 
 
 def coded(name: str, code: str) -> Coded | str:
@@ -101,6 +101,8 @@ def printed(cell: Cell) -> str:
             return cell.name
         case int():
             return f"{cell:,}"
+        case float():
+            return f"{cell:,.12g}"
         case _:
             return cell or ""
 
@@ -142,7 +144,7 @@ class Sheet:
     def textual(self) -> list[bool]:
         """For each column, whether it holds words, which align left."""
         return [
-            not any(isinstance(row[place], int | ValueCell | PValue) for row in self.rows)
+            not any(isinstance(row[place], int | float | ValueCell | PValue) for row in self.rows)
             for place in range(len(self.columns))
         ]
 

@@ -24,6 +24,13 @@ class SuiteRow:
     values: Values
     standing: Standing
     interval: RankInterval | None = None
+    declared: Sequence[Cell] = ()
+    # It has no rank, and is never bold.
+    is_baseline: bool = False
+
+    @property
+    def bold_group(self) -> str | None:
+        return None if self.is_baseline else ""
 
 
 def suite_sheet(
@@ -32,12 +39,15 @@ def suite_sheet(
     rows: Sequence[SuiteRow],
     *,
     named_by: Sequence[str] = ("Method",),
+    declared: Sequence[str] = (),
     reported: Mapping[str, Sequence[Reported]] | None = None,
     decimals: int | None = None,
     compact: bool = False,
     sorted_by: int | None = None,
 ) -> Sheet:
     """`reported` holds each column's published rows, which follow the column `sorted_by`.
+
+    `declared` heads what each row declares.
 
     `compact` is for a paper: the order tells the rank, and only the overall value has an interval.
     """
@@ -50,18 +60,30 @@ def suite_sheet(
             *(row.standing.rank for _ in ranks),
             *row.names,
             *(
-                ValueCell(column.metric, replace(value, ci=None) if compact else value, decimals)
+                ValueCell(
+                    column.metric, replace(value, ci=None) if compact else value, decimals, row.bold_group
+                )
                 if value
                 else None
                 for column, value in zip(ranking.columns, row.values, strict=True)
             ),
-            ValueCell(ranking.metric, row.standing.overall, places) if row.standing.rank else None,
+            ValueCell(ranking.metric, row.standing.overall, places, row.bold_group)
+            if row.standing.overall.value is not None
+            else None,
+            *row.declared,
             *(rank_range(row.interval) for _ in ranges),
         ]
         for row in rows
     ]
     cells += [
-        [*(None for _ in ranks), name, *(None for _ in named_by[1:]), *values, None, *(None for _ in ranges)]
+        [
+            *(None for _ in ranks),
+            name,
+            *(None for _ in named_by[1:]),
+            *values,
+            None,
+            *(None for _ in [*declared, *ranges]),
+        ]
         for name, values in published_rows(ranking, reported or {}, sorted_by)
     ]
     lacking = [
@@ -75,7 +97,9 @@ def suite_sheet(
         *(lacking if len(lacking) <= MOST_NAMED else ["A row that lacks a protocol has no overall value."]),
     ]
     names = (column.name for column in ranking.columns)
-    return Sheet(title, [*ranks, *named_by, *names, ranking.metric, *ranges], cells, " ".join(notes))
+    return Sheet(
+        title, [*ranks, *named_by, *names, ranking.metric, *declared, *ranges], cells, " ".join(notes)
+    )
 
 
 def overall_decimals(ranking: Ranking, decimals: int | None) -> int | None:

@@ -36,8 +36,13 @@ def _bent(curve: Series, lowest: float) -> tuple[Any, Any]:
     return far[first:], tar[first:]
 
 
+def _measured(canvas: "Canvas", traces: Sequence[Trace]) -> list[Series]:
+    """The curves that set the axes: the published ones only where they stand alone."""
+    return [trace.data for trace in traces] or [curve for _, curve in canvas.reported]
+
+
 def _draw_curves(canvas: "Canvas", traces: Sequence[Trace], *, misses: bool) -> None:
-    theme, lowest = canvas.theme, _lowest([trace.data["far"] for trace in traces])
+    theme, lowest = canvas.theme, _lowest([curve["far"] for curve in _measured(canvas, traces)])
     curves = [(trace.name, trace.data, theme.line(trace.place)) for trace in traces]
     curves += [(name, curve, theme.reported(place)) for place, (name, curve) in enumerate(canvas.reported)]
     for name, curve, style in curves:
@@ -56,7 +61,7 @@ def _draw_roc(canvas: "Canvas", traces: Sequence[Trace]) -> None:
 def _draw_det(canvas: "Canvas", traces: Sequence[Trace]) -> None:
     _draw_curves(canvas, traces, misses=True)
     canvas.axes.plot([1e-9, 1], [1e-9, 1], **canvas.theme.guide)
-    least = _lowest([1 - np.array(trace.data["tar"]) for trace in traces])
+    least = _lowest([1 - np.array(curve["tar"]) for curve in _measured(canvas, traces)])
     canvas.decades("y", least / 1.5, "False reject rate")
 
 

@@ -20,7 +20,11 @@ CORNER = ["", "%Y", "%Y", "%d %b %Y", "%d %b %Y", "%d %b %Y"]
 
 
 def draw_progress(
-    canvas: Canvas, records: Sequence[tuple[datetime, str, float]], metric: Metric, among: str = ""
+    canvas: Canvas,
+    records: Sequence[tuple[datetime, str, float]],
+    metric: Metric,
+    among: str = "",
+    baselines: Sequence[tuple[str, float]] = (),
 ) -> None:
     axes = canvas.axes
     # matplotlib takes dates, though its type hints do not say so.
@@ -36,6 +40,10 @@ def draw_progress(
         at: Any = time, values[-1 - place]
         (point,) = axes.plot(*at, linestyle="none", zorder=3 - place / 10, **canvas.theme.point(place))
         canvas.key(point, name)
+    span: Any = [start, end]
+    for place, (name, value) in enumerate(baselines):
+        (line,) = axes.plot(span, shown(metric, [value, value]), **canvas.theme.reported(place))
+        canvas.key(line, name)
     if among:
         axes.set_title(fitted(among[0].upper() + among[1:], AXES_WIDTH), fontsize=SMALL)
     axes.margins(y=0.12)

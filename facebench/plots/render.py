@@ -32,19 +32,19 @@ def render(
     reported: Mapping[str, Series] = MappingProxyType({}),
     stamp: str = "",
 ) -> bytes:
-    """Entries to which the plot does not apply are left out; it must apply to one."""
+    """Entries to which the plot does not apply are left out; it must apply to one, or to `reported`."""
     traces = [
         Trace(place, entry.name if entry.result.complete else f"{entry.name} (some folds)", data)
         for place, entry in enumerate(entries)
         if (data := plot.data(entry.result))
     ]
-    if not traces or (len(traces) > 1 and not plot.overlay):
-        raise ValueError(f"The plot {plot.key} cannot draw {len(traces)} entries.")
     published = [(f"{name} (reported)", curve) for name, curve in reported.items() if plot.takes_reported]
+    if not (traces or published) or (len(traces) > 1 and not plot.overlay):
+        raise ValueError(f"The plot {plot.key} cannot draw {len(traces)} entries.")
     if format != "csv":
         return drawn(lambda canvas: plot.draw(canvas, traces), format, dark, stamp, published)
     tables = [(trace.name, trace.data) for trace in traces] + published
-    columns = list(traces[0].data)
+    columns = list(tables[0][1])
     rows = (
         [name, *row] for name, data in tables for row in zip(*(data[key] for key in columns), strict=True)
     )
@@ -59,12 +59,16 @@ def render_progress(
     dark: bool = False,
     stamp: str = "",
     among: str = "",
+    baselines: Sequence[tuple[str, float]] = (),
 ) -> bytes:
     """The time, name and value of each entry that set a record; at least one. `among` names their slice."""
     records = sorted(points, key=lambda point: point[0])
     if format != "csv":
-        return drawn(lambda canvas: draw_progress(canvas, records, metric, among), format, dark, stamp)
-    rows = ([time.isoformat(), name, value] for time, name, value in records)
+        return drawn(
+            lambda canvas: draw_progress(canvas, records, metric, among, baselines), format, dark, stamp
+        )
+    rows = [[time.isoformat(), name, value] for time, name, value in records]
+    rows += [["", name, value] for name, value in baselines]
     return csv_text([["time", "method", metric.key], *rows]).encode()
 
 

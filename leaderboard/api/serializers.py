@@ -8,7 +8,10 @@ from evaluation.models import Split
 
 
 class RowSerializer(Plain):
-    rank = serializers.IntegerField(help_text="By the primary metric, whatever the order, slice or filter.")
+    rank = serializers.IntegerField(
+        allow_null=True,
+        help_text="By the primary metric, whatever the order, slice or filter. A baseline has none.",
+    )
     rank_interval = serializers.ListField(
         child=serializers.IntegerField(), allow_null=True, help_text="Null on a slice."
     )
@@ -41,6 +44,7 @@ class BoardSerializer(Plain):
     split = serializers.ChoiceField(Split.values)
     primary = serializers.CharField()
     results = RowSerializer(many=True)
+    baselines = RowSerializer(many=True, help_text="The organisers' own, with no rank, on every page.")
     reported = ReportedSerializer(many=True, help_text="Values from papers, which are never ranked.")
 
 

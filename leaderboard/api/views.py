@@ -73,6 +73,7 @@ def leaderboard(request: Request, /, **slugs: str) -> Response:
             "split": disclosure.split,
             "primary": disclosure.primary.key,
             "results": list(map(_row, board.rows)),
+            "baselines": list(map(_row, board.baselines)),
             "reported": reported,
         }
     )

@@ -1,5 +1,7 @@
 """A protocol's board: its rows, ranked, sorted and filtered as the address asks."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -11,7 +13,8 @@ from django.http import QueryDict
 
 from benchmark.forms import cleaned
 from benchmark.models import ReportedResult
-from evaluation.models import Split, StoredResult
+from evaluation.models import Split, StoredResult, Submissions
+from evaluation.results.baselines import baselines_on
 from evaluation.results.disclosure import Disclosure, disclose
 from facebench.scoring.metric import Metric
 from facebench.scoring.ranks import RankInterval, rank_intervals
@@ -26,6 +29,9 @@ PAGE_SIZE = 50
 COMPARED_ROWS = 100
 # An export names so many rows in one query.
 ROWS_AT_ONCE = 5000
+# In an export: what stands for a baseline's team, and the footnote on it.
+BASELINE = "organisers' baseline"
+UNRANKED = "The organisers' baselines are not ranked."
 ROW_FIELDS = (
     *("sort_key", "submitted_at", "attempts", "metrics", "gap"),
     *(f"submission__{name}" for name in ("name", "team__name", "setting", "paper_url", "code_url")),
@@ -51,8 +57,8 @@ def parse_query(parameters: QueryDict) -> Query:
 
 @dataclass(frozen=True)
 class Row:
-    # Always by the primary metric on the whole, whatever the order, slice or filter.
-    rank: int
+    # Always by the primary metric on the whole, whatever the order, slice or filter. None for a baseline.
+    rank: int | None
     submission: UUID
     name: str
     team: str
@@ -70,7 +76,7 @@ class Row:
 
     @property
     def climb(self) -> int | None:
-        return None if self.public_rank is None else self.public_rank - self.rank
+        return None if self.public_rank is None or self.rank is None else self.public_rank - self.rank
 
 
 @dataclass(frozen=True)
@@ -93,6 +99,8 @@ class Board:
     # The leader's, where the board shows a slice.
     part: Slice | None = None
     has_next: bool = False
+    # Those that match, on every page.
+    baselines: Sequence[Row] = ()
 
     def columns_with(self, reported: list[ReportedRow]) -> list[Metric]:
         keys = {key for row in reported for key in row.metric_values}
@@ -122,9 +130,10 @@ def _build(disclosure: Disclosure, query: Query) -> Board:
     start = ((query.page or 1) - 1) * PAGE_SIZE
     ids = order.ids(start, query.page and start + PAGE_SIZE, among)
     rows = [row for some in _pages_of(ids) for row in _rows(disclosure, some, query.slice, across)]
+    baselines = _baselines(disclosure, query, among, sort)
     valued = {
         key
-        for row in rows
+        for row in (*rows, *baselines)
         for key, metric_value in row.metric_values.items()
         if metric_value.value is not None
     }
@@ -136,7 +145,21 @@ def _build(disclosure: Disclosure, query: Query) -> Board:
         if metric in (sort, metrics[0]) or (metric.headline and (metric.key in valued or not rows))
     ]
     count = order.among(among).count()
-    return Board(rows, count, metrics, columns, sort, part, has_next=start + len(ids) < count)
+    return Board(
+        rows, count, metrics, columns, sort, part, has_next=start + len(ids) < count, baselines=baselines
+    )
+
+
+def _baselines(disclosure: Disclosure, query: Query, among: Submissions | None, sort: Metric) -> list[Row]:
+    found = baselines_on(disclosure)
+    ids = list((found if among is None else found.filter(submission__in=among)).values_list("id", flat=True))
+
+    def place(row: Row) -> float:
+        value = row.metric_values.get(sort.key, MetricValue(None)).value
+        return math.inf if value is None else -value if sort.higher_is_better else value
+
+    rows = _rows(disclosure, ids, query.slice, sort.key.partition("/")[2], ranked=False) if ids else []
+    return sorted(rows, key=place)
 
 
 def _pages_of(ids: list[int]) -> list[list[int]]:
@@ -155,19 +178,21 @@ def _metric_values(
     return values
 
 
-def _rows(disclosure: Disclosure, ids: list[int], part: str = "", across: str = "") -> list[Row]:
+def _rows(
+    disclosure: Disclosure, ids: list[int], part: str = "", across: str = "", *, ranked: bool = True
+) -> list[Row]:
     stored = StoredResult.objects.select_related("submission__team").only(*ROW_FIELDS).in_bulk(ids)
-    ranks = disclosure.ranks([row.sort_key for row in stored.values()])
+    ranks = disclosure.ranks([row.sort_key for row in stored.values()]) if ranked else {}
     values = _metric_values(disclosure, stored, part, across)
     # They come from tests on all the trials, and may contradict a slice.
-    intervals = {} if part else _intervals(disclosure)
-    public_ranks = _public_ranks(disclosure)
+    intervals = _intervals(disclosure) if ranked and not part else {}
+    public_ranks = _public_ranks(disclosure) if ranked else {}
     rows = []
     for row in (stored[key] for key in ids if key in stored):
         submission = row.submission
         rows.append(
             Row(
-                rank=ranks[row.sort_key],
+                rank=ranks.get(row.sort_key),
                 submission=submission.id,
                 name=submission.name,
                 team=submission.team.name,

@@ -12,13 +12,13 @@ from rest_framework.utils.urls import replace_query_param
 
 from benchmark.api.conventions import Plain, errors
 from benchmark.models import Suite
+from evaluation.api.by_key import DeclaredFieldSerializer
 from evaluation.api.serializers import MetricValueSerializer
 from evaluation.api.submissions import SPLIT
 from evaluation.models import Setting, Split
 from facebench.scoring.result import MetricValue
-from leaderboard.boards.board import parse_query
 from leaderboard.boards.caching import kept_answer
-from leaderboard.suites.board import Row, board_of
+from leaderboard.suites.board import Row, board_of, query_for
 from leaderboard.suites.disclosure import SuiteDisclosure, disclose_all, find_suite
 
 
@@ -36,6 +36,7 @@ class SuiteSerializer(Plain):
     rank_by = serializers.ChoiceField(Suite.RankBy.values)
     split = serializers.ChoiceField(Split.values)
     columns = ColumnSerializer(many=True)
+    declares = DeclaredFieldSerializer(many=True, help_text="What each upload is asked for.")
     notes = serializers.ListField(child=serializers.CharField())
 
 
@@ -59,6 +60,9 @@ class SuiteRowSerializer(Plain):
     overall = MetricValueSerializer()
     protocols = serializers.DictField(child=CellSerializer(), help_text="Those that the row has a value on.")
     lacks = serializers.ListField(child=serializers.CharField(), help_text="The others.")
+    declared = serializers.DictField(
+        help_text="By key: the largest number or each text of the row's submissions. Null if one is silent."
+    )
 
 
 class SuiteBoardSerializer(SuiteSerializer):
@@ -67,6 +71,7 @@ class SuiteBoardSerializer(SuiteSerializer):
     next = serializers.CharField(allow_null=True)
     previous = serializers.CharField(allow_null=True)
     results = SuiteRowSerializer(many=True)
+    baselines = SuiteRowSerializer(many=True, help_text="The organisers' own, with no rank, on every page.")
 
 
 def _suite(shown: SuiteDisclosure) -> dict[str, Any]:
@@ -83,6 +88,7 @@ def _suite(shown: SuiteDisclosure) -> dict[str, Any]:
         "rank_by": shown.ranking.rank_by,
         "split": shown.split,
         "columns": columns,
+        "declares": [field.to_json() for field in shown.fields],
         "notes": shown.notes,
     }
 
@@ -107,6 +113,7 @@ def _row(row: Row, protocols: list[str]) -> dict[str, Any]:
         "overall": _value(row.standing.overall),
         "protocols": cells,
         "lacks": [name for name in protocols if name not in cells],
+        "declared": row.declared,
     }
 
 
@@ -124,6 +131,8 @@ def suites(request: Request) -> Response:
         OpenApiParameter("sort", description="A protocol, such as `lfw/view2`."),
         OpenApiParameter("setting", enum=Setting.values),
         OpenApiParameter("q", description="Part of a method's or a team's name."),
+        OpenApiParameter("max.KEY", OpenApiTypes.NUMBER, description="The most that a row declares for KEY."),
+        OpenApiParameter("declared.KEY", description="The choice that a row declares, or part of its text."),
         OpenApiParameter("page", OpenApiTypes.INT),
         SPLIT,
     ],
@@ -134,7 +143,7 @@ def suites(request: Request) -> Response:
 def leaderboard(request: Request, /, suite: str) -> Response:
     """The board, 50 rows to a page. Rows that lack a protocol come last, with no rank."""
     shown = find_suite(request.user, suite, request.query_params.get("split"))
-    query = parse_query(request.query_params)
+    query = query_for(shown, request.query_params)
     board, page, address = board_of(shown, query), query.page or 1, request.build_absolute_uri()
     protocols = [str(part.protocol) for part in shown.parts]
     return Response(
@@ -145,5 +154,6 @@ def leaderboard(request: Request, /, suite: str) -> Response:
             "previous": replace_query_param(address, "page", page - 1) if page > 1 else None,
             **_suite(shown),
             "results": [_row(row, protocols) for row in board.rows],
+            "baselines": [_row(row, protocols) for row in board.baselines],
         }
     )

@@ -5,7 +5,9 @@ from functools import partial
 from http import HTTPStatus
 
 import numpy as np
+from django.http import QueryDict
 
+from benchmark.declared_fields import Declared
 from benchmark.errors.refusals import Refused
 from benchmark.models import ReportedResult
 from facebench.datasets.spec import Reported
@@ -16,13 +18,34 @@ from facebench.metrics.estimate import Floats
 from facebench.scoring.ranks import RankInterval
 from facebench.scoring.result import MetricValue
 from facebench.scoring.suites import Paired, Standing, paired_variances
-from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, Query
+from leaderboard.boards.board import BASELINE, COMPARED_ROWS, PAGE_SIZE, UNRANKED, Query, parse_query
 from leaderboard.boards.caching import remember, remember_latest
+from leaderboard.suites.declared import Filter, filters_in, of_row
 from leaderboard.suites.disclosure import Part, SuiteDisclosure
-from leaderboard.suites.entries import ABSENT, Entries, Table, table_of
+from leaderboard.suites.entries import ABSENT, Entries, Table, baselines_of, table_of
 from leaderboard.views.downloads import filters_in_words
 
 OVERALL = "overall"
+UNCOUNTED = MetricValue(None, "A baseline takes no part in the Borda count.")
+
+
+@dataclass(frozen=True)
+class SuiteQuery(Query):
+    # One for each of the suite's fields.
+    filters: tuple[Filter, ...] = ()
+
+    @property
+    def set_filters(self) -> list[Filter]:
+        return [each for each in self.filters if each.wanted is not None]
+
+    @property
+    def in_words(self) -> list[str]:
+        """Empty where every row is shown."""
+        return [*filters_in_words(self), *(each.in_words() for each in self.set_filters)]
+
+
+def query_for(shown: SuiteDisclosure, parameters: QueryDict) -> SuiteQuery:
+    return SuiteQuery(**vars(parse_query(parameters)), filters=tuple(filters_in(parameters, shown.fields)))
 
 
 @dataclass(frozen=True)
@@ -44,6 +67,8 @@ class Row:
     cells: list[Cell | None]
     standing: Standing
     interval: RankInterval | None
+    # By the key of each of the suite's fields.
+    declared: dict[str, Declared | None]
 
     @property
     def metric_values(self) -> list[MetricValue | None]:
@@ -57,9 +82,11 @@ class SuiteBoard:
     count: int
     ranked: int
     has_next: bool
+    # Those that match, on every page. Their standings have no rank.
+    baselines: list[Row]
 
 
-def board_of(shown: SuiteDisclosure, query: Query) -> SuiteBoard:
+def board_of(shown: SuiteDisclosure, query: SuiteQuery) -> SuiteBoard:
     build = partial(_build, shown, query)
     return remember(("suite", shown.key, query), build) if query.page else build()
 
@@ -70,26 +97,50 @@ def leaders_of(shown: SuiteDisclosure, count: int) -> SuiteBoard:
     def build() -> SuiteBoard:
         table = table_of(shown)
         standings = shown.ranking.standings_of(table.numbers())
-        return _board(table, standings, slice(0, count), {})
+        return _board(shown, table, standings, slice(0, count), {})
 
     return remember(("suite's leaders", shown.key, count), build)
 
 
-def _build(shown: SuiteDisclosure, query: Query) -> SuiteBoard:
+def _build(shown: SuiteDisclosure, query: SuiteQuery) -> SuiteBoard:
     if query.slice:
         raise Refused("A suite has no slices. Its protocols' boards do.", status=HTTPStatus.BAD_REQUEST)
     table = table_of(shown)
     numbers = table.numbers()
     standings = shown.ranking.standings_of(numbers)
     intervals = _intervals(shown, table, standings, numbers)
+    standings = _asked_for(shown, table, standings, numbers, query)
+    start = ((query.page or 1) - 1) * PAGE_SIZE
+    board = _board(shown, table, standings, slice(start, query.page and start + PAGE_SIZE), intervals)
+    return replace(board, baselines=_baselines(shown, query))
+
+
+def _baselines(shown: SuiteDisclosure, query: SuiteQuery) -> list[Row]:
+    """In a table of their own, so that no count and no test of the ranked rows can meet them."""
+    if not (table := baselines_of(shown)):
+        return []
+    numbers, counts = table.numbers(), shown.ranking.rank_by == "borda"
+    standings = [
+        replace(each, rank=None, overall=UNCOUNTED if counts and not each.lacks else each.overall)
+        for each in shown.ranking.standings_of(numbers)
+    ]
+    return _board(shown, table, _asked_for(shown, table, standings, numbers, query), slice(0, None), {}).rows
+
+
+def _asked_for(
+    shown: SuiteDisclosure, table: Table, standings: list[Standing], numbers: Floats, query: SuiteQuery
+) -> list[Standing]:
+    for wanted in query.set_filters:
+        standings = [
+            each for each in standings if wanted.keeps(of_row(wanted.field, table.declared(each.row)))
+        ]
     if query.q or query.setting:
         standings = [each for each in standings if _matches(table.cells(each.row), query)]
     if (number := sorted_column(shown, query)) is not None:
         sign = -1 if shown.parts[number].metric.higher_is_better else 1
         keys = np.nan_to_num(sign * numbers[:, number, 0], nan=np.inf).tolist()
         standings.sort(key=lambda each: keys[each.row])
-    start = ((query.page or 1) - 1) * PAGE_SIZE
-    return _board(table, standings, slice(start, query.page and start + PAGE_SIZE), intervals)
+    return standings
 
 
 def sorted_column(shown: SuiteDisclosure, query: Query) -> int | None:
@@ -118,7 +169,11 @@ def _names(cells: list[tuple[Entries, int]]) -> tuple[str, str, str]:
 
 
 def _board(
-    table: Table, standings: list[Standing], page: slice, intervals: dict[int, RankInterval | None]
+    shown: SuiteDisclosure,
+    table: Table,
+    standings: list[Standing],
+    page: slice,
+    intervals: dict[int, RankInterval | None],
 ) -> SuiteBoard:
     rows = [
         Row(
@@ -126,11 +181,14 @@ def _board(
             cells=list(map(_cell, table.columns, table.places[each.row].tolist())),
             standing=each,
             interval=intervals.get(each.row),
+            declared={field.key: of_row(field, table.declared(each.row)) for field in shown.fields},
         )
         for each in standings[page]
     ]
     ranked = sum(each.rank is not None for each in standings)
-    return SuiteBoard(rows, len(standings), ranked, has_next=page.start + len(rows) < len(standings))
+    return SuiteBoard(
+        rows, len(standings), ranked, has_next=page.start + len(rows) < len(standings), baselines=[]
+    )
 
 
 def _cell(column: Entries, place: int) -> Cell | None:
@@ -179,45 +237,53 @@ def _paired(part: Part, versions: list[tuple[int, int]]) -> Paired | None:
     return paired and paired.in_order(np.searchsorted(sorted(ids), ids))
 
 
-def reported_on(shown: SuiteDisclosure, query: Query) -> dict[str, list[Reported]]:
-    """Papers' own values, by the column's name. They have no training setting."""
+def reported_on(shown: SuiteDisclosure, query: SuiteQuery) -> dict[str, list[Reported]]:
+    """Papers' own values, by the column's name. They have no training setting, and declare nothing."""
+    if query.setting or query.set_filters:
+        return {}
     names = {part.protocol.id: part.column.name for part in shown.parts}
     reported: dict[str, list[Reported]] = {}
-    for row in [] if query.setting else ReportedResult.objects.filter(protocol__in=names).defer("roc"):
+    for row in ReportedResult.objects.filter(protocol__in=names).defer("roc"):
         if query.q.casefold() in row.name.casefold():
             paper = Reported(row.name, row.citation, row.metrics, row.note)
             reported.setdefault(names[row.protocol_id], []).append(paper)
     return reported
 
 
-def sheet_of(shown: SuiteDisclosure, query: Query, *, compact: bool) -> Sheet:
+def sheet_of(shown: SuiteDisclosure, query: SuiteQuery, *, compact: bool) -> Sheet:
     board, sorted_by = board_of(shown, query), sorted_column(shown, query)
-    settings = ["Setting"] if any(row.setting for row in board.rows) else []
+    every = [*board.rows, *board.baselines]
+    settings = ["Setting"] if any(row.setting for row in every) else []
     # A paper has no room for a setting that tells no rows apart.
-    if compact and len({row.setting for row in board.rows} - {""}) < 2:
+    if compact and len({row.setting for row in every} - {""}) < 2:
         settings = []
     rows = [
         SuiteRow(
-            [row.name, row.team, *(row.setting for _ in settings)],
+            [row.name, BASELINE if is_baseline else row.team, *(row.setting for _ in settings)],
             row.metric_values,
             row.standing,
             row.interval,
+            declared=list(row.declared.values()),
+            is_baseline=is_baseline,
         )
-        for row in board.rows
+        for is_baseline, group in ((False, board.rows), (True, board.baselines))
+        for row in group
     ]
     sheet = suite_sheet(
         shown.suite.title + (f" ({shown.split} split)" if shown.sealed else ""),
         shown.ranking,
         rows,
         named_by=["Method", "Team", *settings],
+        declared=[field.title for field in shown.fields],
         reported=reported_on(shown, query),
         decimals=shown.decimals,
         sorted_by=sorted_by,
     )
-    outdated = [row.name for row in board.rows if any(cell and cell.outdated for cell in row.cells)]
+    outdated = [row.name for row in every if any(cell and cell.outdated for cell in row.cells)]
     notes = [
         sorted_by is not None and f"Sorted by {shown.parts[sorted_by].column.name}.",
-        *filters_in_words(query),
+        *query.in_words,
+        board.baselines and UNRANKED,
         outdated and f"Not rescored since a truth was corrected: {', '.join(outdated)}.",
     ]
     said = [sheet.footnote, *shown.notes, *(note for note in notes if isinstance(note, str) and note)]

@@ -10,6 +10,7 @@ from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
 
 from benchmark.accounts.models import Viewer
+from benchmark.declared_fields import DeclaredField
 from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol, Suite, SuiteColumn
 from evaluation.models import Split
@@ -62,6 +63,10 @@ class SuiteDisclosure:
     @property
     def spans_datasets(self) -> bool:
         return len({part.protocol.dataset_id for part in self.parts}) > 1
+
+    @cached_property
+    def fields(self) -> list[DeclaredField]:
+        return self.suite.fields
 
     @cached_property
     def key(self) -> tuple[object, ...]:

@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
+from django.db.models import QuerySet
 
-from evaluation.models import ContestEntry
+from benchmark.declared_fields import Declared
+from evaluation.models import ContestEntry, StoredResult, Submission
+from evaluation.results.baselines import baselines_on
 from facebench.metrics.estimate import Floats, Ints
 from facebench.scoring.result import MetricValue
 from facebench.scoring.suites import as_numbers
@@ -36,6 +39,8 @@ class Entries(NamedTuple):
     team_names: Sequence[str]
     names: Sequence[str]
     settings: Sequence[str]
+    # Empty where the suite asks for no field.
+    declared: Sequence[dict[str, Declared]]
     # A record of FIXED for each.
     fixed: npt.NDArray[np.void]
     # On a sealed protocol: each team with each account that made one of its entries.
@@ -68,32 +73,60 @@ class Table(NamedTuple):
         cells = zip(self.columns, self.places[row].tolist(), strict=True)
         return [(column, place) for column, place in cells if place != ABSENT]
 
+    def declared(self, row: int) -> list[dict[str, Declared]]:
+        return [column.declared[place] for column, place in self.cells(row)]
+
 
 def table_of(shown: SuiteDisclosure) -> Table:
-    columns = list(map(_entries, shown.parts))
-    rows = _by_team(shown, columns) if shown.sealed else _by_method(shown, columns)
+    columns = [_entries(part, declared=bool(shown.fields)) for part in shown.parts]
+    return _table(columns, _by_team(shown, columns) if shown.sealed else _by_method(shown, columns))
+
+
+def baselines_of(shown: SuiteDisclosure) -> Table | None:
+    """A row for each name, on a sealed suite too."""
+    protocols = [part.protocol.id for part in shown.parts]
+    if not Submission.objects.filter(protocol__in=protocols, baseline=True).exists():
+        return None
+    columns = [_entries(part, declared=bool(shown.fields), baselines=True) for part in shown.parts]
+    return _table(columns, _by_method(shown, columns))
+
+
+def _table(columns: list[Entries], rows: Iterable[list[int]]) -> Table:
     places = np.array(list(rows), np.int64).reshape(-1, len(columns))
     times = [np.append(column.fixed["time"], 0)[each] for column, each in zip(columns, places.T, strict=True)]
     return Table(columns, places[np.max(times, axis=0).argsort(kind="stable")])
 
 
-def _entries(part: Part) -> Entries:
+def _entries(part: Part, *, declared: bool, baselines: bool = False) -> Entries:
     """Kept for each protocol, so that a new result has only its own column's names read again."""
-    key = "suite column", part.disclosure.key, part.metric.key
-    return remember_latest(key, part.protocol.revision, lambda earlier: _read(part, earlier))
+
+    def read(earlier: Entries | None) -> Entries:
+        if baselines:
+            return _read(part, baselines_on(part.disclosure), earlier, declared=declared)
+        return _read(part, _ranked(part), earlier, declared=declared)._replace(uploaders=_uploaders(part))
+
+    key = "suite column", part.disclosure.key, part.metric.key, declared, baselines
+    return remember_latest(key, part.protocol.revision, read)
 
 
-def _read(part: Part, earlier: Entries | None) -> Entries:
-    disclosure, protocol = part.disclosure, part.protocol
-    uploaders: list[Any] = []
+def _ranked(part: Part) -> QuerySet[StoredResult]:
+    disclosure = part.disclosure
     if disclosure.truth.sealed:
-        found = disclosure.board()
-        record = ContestEntry.objects.filter(submission__protocol=protocol, submission__user__isnull=False)
-        uploaders = sorted(set(record.values_list("submission__team", "submission__user")))
-    else:
-        listed = protocol.submissions.listed(disclosure.truth)
-        found = disclosure.stored().filter(submission__in=listed, sort_key__isnull=False)
-    rows = list(found.order_by("submitted_at", "id").values_list(*_VERSION, *_NAMES))
+        return disclosure.board()
+    listed = part.protocol.submissions.listed(disclosure.truth)
+    return disclosure.stored().filter(submission__in=listed, sort_key__isnull=False)
+
+
+def _uploaders(part: Part) -> list[Any]:
+    if not part.disclosure.truth.sealed:
+        return []
+    record = ContestEntry.objects.filter(submission__protocol=part.protocol, submission__user__isnull=False)
+    return sorted(set(record.values_list("submission__team", "submission__user")))
+
+
+def _read(part: Part, found: QuerySet[StoredResult], earlier: Entries | None, *, declared: bool) -> Entries:
+    disclosure, names = part.disclosure, [*_VERSION, *_NAMES, *["submission__declared"] * declared]
+    rows = list(found.order_by("submitted_at", "id").values_list(*names))
     versions = zip(earlier.results, earlier.formats, earlier.gaps, strict=True) if earlier else []
     places = {version: place for place, version in enumerate(versions)}
     new = [row[0] for row in rows if row[:3] not in places]
@@ -104,8 +137,8 @@ def _read(part: Part, earlier: Entries | None) -> Entries:
     # A result may have changed between the two queries, and then the revision has too.
     rows = [row for row in rows if row[:3] in places]
     fixed = np.concatenate([kept, _fixed(read)])[[places[row[:3]] for row in rows]]
-    fields = list(zip(*rows, strict=True)) or [()] * len([*_VERSION, *_NAMES])
-    return Entries._make([*fields, fixed, uploaders])
+    fields = list(zip(*rows, strict=True)) or [()] * len(names)
+    return Entries._make([*fields, *[()] * (not declared), fixed, ()])
 
 
 def _fixed(read: list[tuple[Any, ...]]) -> npt.NDArray[np.void]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from django.core.paginator import Paginator
@@ -15,12 +16,13 @@ from django.utils.safestring import SafeString
 
 from benchmark.models import Suite
 from evaluation.models import Setting
+from evaluation.templatetags.declared import declared_cells
 from evaluation.templatetags.metric_values import metric_value
 from facebench.exports.formats import FORMATS
 from facebench.exports.suites import overall_decimals, published_rows
 from facebench.scoring.display import NO_VALUE
 from facebench.scoring.suites import Standing
-from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE, parse_query
+from leaderboard.boards.board import COMPARED_ROWS, PAGE_SIZE
 from leaderboard.boards.caching import kept_page, remember
 from leaderboard.suites.board import (
     OVERALL,
@@ -29,12 +31,13 @@ from leaderboard.suites.board import (
     SuiteBoard,
     board_of,
     leaders_of,
+    query_for,
     reported_on,
     sheet_of,
     sorted_column,
 )
 from leaderboard.suites.disclosure import Part, SuiteDisclosure, disclose_all, find_suite
-from leaderboard.views.downloads import filters_in_words, sheet_file
+from leaderboard.views.downloads import sheet_file
 
 CARDS_ON_PAGE = 12
 ROWS_ON_CARD = 3
@@ -53,7 +56,7 @@ def _cell(part: Part, cell: Cell | None, query: str) -> SafeString:
 
 
 def _overall_cell(shown: SuiteDisclosure, standing: Standing) -> SafeString:
-    if standing.rank:
+    if not standing.lacks:
         decimals = overall_decimals(shown.ranking, shown.decimals)
         value = metric_value(shown.ranking.metric, standing.overall, decimals)
         return format_html('<td class="num strong">{}</td>', value)
@@ -73,19 +76,23 @@ def table_context(shown: SuiteDisclosure, board: SuiteBoard, sorted_by: int | No
     """What the templates of the headings and the rows take."""
     queries = [f"?split={shown.split}" if part.protocol.revealed_at else "" for part in shown.parts]
 
-    def rows() -> Iterator[tuple[Row, SafeString]]:
-        for row in board.rows:
+    def drawn(rows: list[Row]) -> Iterator[tuple[Row, str]]:
+        for row in rows:
             cells = map(_cell, shown.parts, row.cells, queries)
             ordered = _in_order(_overall_cell(shown, row.standing), cells, sorted_by)
-            yield row, format_html_join("", "{}", zip(ordered))
+            declared = [declared_cells(shown.fields, row.declared)] if shown.fields else []
+            yield row, format_html_join("", "{}", zip([*ordered, *declared]))
 
     headings = ((str(part.protocol), part.column.name, part.metric) for part in shown.parts)
     return {
         "shown": shown,
         "headings": _in_order((OVERALL, "", shown.ranking.metric), headings, sorted_by),
         "board": board,
-        "rows": rows,
-        "names_settings": any(row.setting not in ("", Setting.UNRESTRICTED_LABELLED) for row in board.rows),
+        "rows": partial(drawn, board.rows),
+        "baselines": partial(drawn, board.baselines),
+        "names_settings": any(
+            row.setting not in ("", Setting.UNRESTRICTED_LABELLED) for row in (*board.rows, *board.baselines)
+        ),
         "overall": shown.ranking.metric,
         "overall_decimals": overall_decimals(shown.ranking, shown.decimals),
     }
@@ -104,7 +111,8 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @kept_page
 def board(request: HttpRequest, suite: str) -> HttpResponse:
-    shown, query = find_suite(request.user, suite, request.GET.get("split")), parse_query(request.GET)
+    shown = find_suite(request.user, suite, request.GET.get("split"))
+    query = query_for(shown, request.GET)
     found, sorted_by = board_of(shown, query), sorted_column(shown, query)
     table = table_context(shown, found, sorted_by)
     reported = published_rows(shown.ranking, reported_on(shown, query), sorted_by)
@@ -112,6 +120,7 @@ def board(request: HttpRequest, suite: str) -> HttpResponse:
     context = table | {
         "body": remember(key, lambda: render_to_string("leaderboard/suites/rows.html", table)),
         "query": query,
+        "width": 3 + len(shown.parts) + len(shown.fields),
         "sort": query.sort or OVERALL,
         "reported": [(paper, _in_order(None, cells, sorted_by)) for paper, cells in reported],
         "page": Paginator(range(found.count), PAGE_SIZE).get_page(query.page),
@@ -126,8 +135,8 @@ def board(request: HttpRequest, suite: str) -> HttpResponse:
 def export(request: HttpRequest, suite: str, format: str) -> HttpResponse:
     """All the rows of the page at the same address, under its order and filters."""
     shown = find_suite(request.user, suite, request.GET.get("split"))
-    query = replace(parse_query(request.GET), page=None)
+    query = replace(query_for(shown, request.GET), page=None)
     sheet = sheet_of(shown, query, compact=format == "tex")
-    filters = filters_in_words(query)
+    filters = query.in_words
     selection = " ".join([f"{sheet.title}.", *filters]) if filters or shown.sealed else ""
     return sheet_file(sheet, suite, format, selection=selection)

@@ -19,7 +19,7 @@ from facebench.exports.narrowing import RANK, RANK_INTERVAL, narrowed
 from facebench.exports.sheet import Cell, Published, Sheet, rank_range, value_cells
 from facebench.plots.plot import Entry
 from facebench.tables.problems import counted
-from leaderboard.boards.board import Query, board_of, parse_query, reported_on
+from leaderboard.boards.board import BASELINE, UNRANKED, Query, board_of, parse_query, reported_on
 from leaderboard.boards.caching import remember
 from leaderboard.boards.menus import title_of
 from leaderboard.panels.registry import sheets_of
@@ -61,12 +61,14 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
         [
             row.rank,
             row.name,
-            row.team,
+            row.team if row.rank else BASELINE,
             *(row.setting for _ in settings),
-            *value_cells(columns, row.metric_values, disclosure.decimals),
+            *value_cells(
+                columns, row.metric_values, disclosure.decimals, bold_group="" if row.rank else None
+            ),
             *(rank_range(row.interval) for _ in ranges),
         ]
-        for row in shown.rows
+        for row in (*shown.rows, *shown.baselines)
     ]
     rows += [
         [
@@ -82,12 +84,13 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
     title = context_of(disclosure).title + (
         f", slice {title_of(disclosure, shown.part)}" if shown.part else ""
     )
-    outdated = [row.name for row in shown.rows if row.outdated]
+    outdated = [row.name for row in (*shown.rows, *shown.baselines) if row.outdated]
     notes = [
         f"Ranked by {disclosure.primary.title}{' on all slices' if query.slice else ''}.",
         shown.sort != disclosure.primary and f"Sorted by {shown.sort.title}.",
         shown.part and f"The values rest on the slice's {counted(shown.part.trials, 'trial')}.",
         *filters_in_words(query),
+        shown.baselines and UNRANKED,
         outdated and f"Not rescored since the truth was corrected: {', '.join(outdated)}.",
     ]
     footnote = " ".join(note for note in notes if isinstance(note, str) and note)

@@ -90,7 +90,9 @@ def board(request: HttpRequest, **slugs: str) -> HttpResponse:
     context = table | {
         "protocol": protocol,
         "query": query,
-        "rows": remember(key, lambda: render_to_string("leaderboard/rows.html", table)),
+        "rows": remember(
+            key, lambda: render_to_string("leaderboard/rows.html", table | {"listed": shown.rows})
+        ),
         "reported": reported,
         "page": Paginator(range(shown.count), PAGE_SIZE).get_page(query.page),
         "menus": menus_of(disclosure, shown.part.by if shown.part else ""),

@@ -1,6 +1,7 @@
 """Plots over HTTP. Each is drawn when first asked for, and kept."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -10,9 +11,11 @@ from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 
 from benchmark.views import find_dataset, find_protocol
-from evaluation.models import Split, Submission
+from evaluation.models import Split, StoredResult, Submission
+from evaluation.results.baselines import baselines_on
 from evaluation.results.disclosure import Disclosure, Report, disclose
 from facebench.exports.methods import VERSION
+from facebench.plots.curves import ROC
 from facebench.plots.plot import Entry, Plot
 from facebench.plots.registry import (
     FOR_SLICE,
@@ -24,8 +27,8 @@ from facebench.plots.registry import (
     slicings_behind,
 )
 from facebench.plots.slices import MOST_SLICES
-from facebench.scoring.result import Result, Slice
-from leaderboard.boards.board import parse_query
+from facebench.scoring.result import Result, Series, Slice
+from leaderboard.boards.board import Query, board_of, parse_query
 from leaderboard.boards.caching import remember
 from leaderboard.boards.comparing import find_pair
 from leaderboard.boards.menus import find_slice, title_of
@@ -39,6 +42,7 @@ MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
 }
 TOP_CURVES = 5
+TOP_BASELINES = 3
 BOARD_PLOTS = 2
 # matplotlib's SVG styles its own elements, and needs nothing else.
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
@@ -67,8 +71,28 @@ def _address(part: Slice | None) -> str:
     return f"{part.by}={part.value}" if part else ""
 
 
+def _baselines(disclosure: Disclosure, count: int) -> list[StoredResult]:
+    found = baselines_on(disclosure).filter(gap="")
+    return list(found.select_related("submission__team").defer("sampling_error")[:count])
+
+
+def _marked(name: str) -> str:
+    return f"{name} (baseline)"
+
+
+def _published(disclosure: Disclosure) -> dict[str, Series]:
+    """Papers' ROC curves. Two of one name are numbered, as a citation would not fit the legend."""
+    rows = [row for row in disclosure.protocol.reported.all() if row.roc]
+    counts = Counter(row.name for row in rows)
+    return {
+        row.name if counts[row.name] == 1 else f"{row.name} [{number}]": row.roc
+        for number, row in enumerate(rows, 1)
+        if row.roc
+    }
+
+
 def _leading(disclosure: Disclosure, key: str, part: Slice | None) -> tuple[list[Entry], Mapping[str, int]]:
-    """The first rows, on `part` if given, with the slices that one plot needs, and each slicing's size."""
+    """The first rows and baselines, with the slices that one plot needs, and each slicing's size."""
 
     def read() -> tuple[list[Entry], Mapping[str, int]]:
         found = disclosure.board().filter(gap="").select_related("submission__team").defer("sampling_error")
@@ -77,9 +101,11 @@ def _leading(disclosure: Disclosure, key: str, part: Slice | None) -> tuple[list
             rows = sorted(found.filter(id__in=ids), key=lambda row: ids.index(row.id))
         else:
             rows = list(found[:TOP_CURVES])
-        names, reports = _distinct_names([row.submission for row in rows]), list(map(disclosure.report, rows))
-        if not reports:
-            raise Http404
+        baselines = _baselines(disclosure, TOP_BASELINES)
+        names = _distinct_names([row.submission for row in rows])
+        names += map(_marked, _distinct_names([row.submission for row in baselines]))
+        if not (reports := list(map(disclosure.report, [*rows, *baselines]))):
+            return [], {}
         entries = [
             Entry(name, _around(report, part)[0]) if part else _entry(name, report, key)
             for name, report in zip(names, reports, strict=True)
@@ -105,16 +131,20 @@ def board_plots(disclosure: Disclosure, part: Slice | None = None) -> list[dict[
     """The key, title and caption of the leader's first plots, or of those that show the chosen slice."""
 
     def read() -> list[dict[str, str]]:
-        leader = disclosure.leader(series=True)
+        leader = disclosure.leader(series=True) or next(
+            map(disclosure.report, _baselines(disclosure, 1)), None
+        )
         if not leader:
-            return []
-        if part:
+            plots = []
+        elif part:
             result, sizes = _around(leader, part)
             plots = overlays_of_slice(result, part.by, part.value, disclosure.primary.key, sizes)
         else:
             sizes = leader.slices.sizes
             names = [by for place, by in enumerate(sizes) if place < BOARD_PLOTS or by in FOR_SLICE]
             plots = overlays_for(plotted(leader, names), disclosure.primary.key, sizes)
+        if not part and ROC not in plots and _published(disclosure):
+            plots = [ROC, *plots]
         return [
             {"key": plot.key, "title": plot.title, "caption": plot.caption} for plot in plots[:BOARD_PLOTS]
         ]
@@ -204,10 +234,10 @@ def of_board(request: HttpRequest, key: str, format: str, **slugs: str) -> HttpR
     if key != "progress":
         if key not in (plot["key"] for plot in board_plots(disclosure, part)):
             raise Http404
-        reported = {row.name: row.roc for row in disclosure.protocol.reported.all() if row.roc}
         entries, sizes = _leading(disclosure, key, part)
-        offered = overlays_for(entries[0].result, disclosure.primary.key, sizes)
-        return _plot(request, offered, key, format, entries, reported=reported)
+        offered = overlays_for(entries[0].result, disclosure.primary.key, sizes) if entries else []
+        # A ROC is on the board's page also where only papers have one.
+        return _plot(request, [*offered, ROC], key, format, entries, reported=_published(disclosure))
     points = remember(
         ("records", disclosure.key, disclosure.protocol.revision, _address(part)),
         lambda: records(disclosure, part),
@@ -216,10 +246,15 @@ def of_board(request: HttpRequest, key: str, format: str, **slugs: str) -> HttpR
         raise Http404
     metric = disclosure.slice_metric.on_slice if part else disclosure.primary
     among = title_of(disclosure, part)
+    lines = [
+        (_marked(row.name), shown.value)
+        for row in board_of(disclosure, Query(slice=_address(part))).baselines[:TOP_BASELINES]
+        if (shown := row.metric_values.get(metric.key)) and shown.value is not None
+    ]
 
     def draw(**options: Any) -> bytes:
         from facebench.plots.render import render_progress
 
-        return render_progress(points, metric, among=among, **options)
+        return render_progress(points, metric, among=among, baselines=lines, **options)
 
-    return _answer(request, key, format, (metric, among, points), draw)
+    return _answer(request, key, format, (metric, among, points, lines), draw)

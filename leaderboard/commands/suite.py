@@ -54,7 +54,7 @@ def command(
 
     from benchmark.accounts.models import User
     from benchmark.models import Suite
-    from leaderboard.suites.defining import delete_suite, described, save_suite
+    from evaluation.suites.defining import delete_suite, described, save_suite
 
     if not slug:
         click.echo("\n".join(map(described, Suite.objects.all())) or "There are no suites.")

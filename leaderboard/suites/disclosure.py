@@ -1,7 +1,5 @@
 """What may be shown of a suite: for each column, what that protocol's own board shows."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -15,11 +13,10 @@ from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol, Suite, SuiteColumn
 from evaluation.models import Split
 from evaluation.results.disclosure import Disclosure, disclose
+from evaluation.suites.columns import MIXED, headings_of, protocol_of, splits_of
 from facebench.scoring.metric import Metric
 from facebench.scoring.suites import Column, RankBy, Ranking
 from facebench.tables.problems import Rejected
-
-MIXED = "A suite is all open or all sealed."
 
 
 @dataclass(frozen=True)
@@ -95,38 +92,6 @@ class SuiteDisclosure:
         if self.ranking.rank_by != self.suite.rank_by:
             notes.append("These columns differ in direction or scale, so the Borda count ranks them for now.")
         return notes
-
-
-def splits_of(protocols: Sequence[Protocol]) -> list[str]:
-    """Those that every protocol's board shows. The first decides the ranking now."""
-    shown = {
-        Split.ALL: not any(each.sealed for each in protocols),
-        Split.PRIVATE: all(each.revealed_at for each in protocols),
-        Split.PUBLIC: all(each.sealed or each.revealed_at for each in protocols),
-    }
-    return [str(split) for split, is_shown in shown.items() if is_shown]
-
-
-def protocol_of(column: SuiteColumn) -> Protocol:
-    """For a suite that someone may see, or is saving."""
-    assert column.protocol
-    return column.protocol
-
-
-def headings_of(columns: Sequence[SuiteColumn]) -> list[str]:
-    """A column without its own is named by as little as tells it from the others."""
-    protocols = list(map(protocol_of, columns))
-    per_dataset = Counter(each.dataset_id for each in protocols)
-
-    def default(protocol: Protocol) -> str:
-        if len(per_dataset) == 1:
-            return protocol.slug
-        return protocol.dataset.title + (f" {protocol.slug}" if per_dataset[protocol.dataset_id] > 1 else "")
-
-    names = [column.heading or default(each) for column, each in zip(columns, protocols, strict=True)]
-    return [
-        name if names.count(name) == 1 else str(each) for name, each in zip(names, protocols, strict=True)
-    ]
 
 
 def disclose_suite(suite: Suite, split: str | None = None) -> SuiteDisclosure:

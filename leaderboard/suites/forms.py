@@ -12,8 +12,7 @@ from benchmark.declared_fields import DeclaredField
 from benchmark.forms import EditForm
 from benchmark.models import Dataset, Protocol, Suite, SuiteColumn
 from benchmark.validators import plain_text
-from facebench.tables.problems import Rejected
-from leaderboard.suites.defining import (
+from evaluation.suites.defining import (
     LEAST_WEIGHT,
     MOST_COLUMNS,
     MOST_WEIGHT,
@@ -22,6 +21,7 @@ from leaderboard.suites.defining import (
     metrics_for,
     protocols_for,
 )
+from facebench.tables.problems import Rejected
 from leaderboard.suites.field_rows import add_field_rows
 
 DETAILS = {"place": "Place", "heading": "Heading", "metric": "Metric", "weight": "Weight"}

@@ -13,7 +13,7 @@ from benchmark.accounts.models import SignedInRequest
 from benchmark.errors.refusals import Refused
 from benchmark.models import Suite
 from benchmark.requests.confirmation import require_confirmation
-from leaderboard.suites.defining import delete_suite, described, save_suite
+from evaluation.suites.defining import delete_suite, described, save_suite
 from leaderboard.suites.field_rows import SETTINGS
 from leaderboard.suites.forms import DETAILS, SuiteForm
 

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from benchmark.models import Suite, SuiteColumn
 from evaluation.organiser import actions
+from evaluation.suites.defining import save_suite
 from facebench.datasets.spec import ImportOptions
 from facebench.synthetic.datasets import DemoDataset
-from leaderboard.suites.defining import save_suite
 from tests.world import fresh
 
 

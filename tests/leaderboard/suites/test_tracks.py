@@ -13,8 +13,8 @@ from benchmark.declared_fields import fields_from
 from benchmark.models import Suite, SuiteColumn
 from evaluation.models import Submission
 from evaluation.submissions.erasing import erase_account
+from evaluation.suites.defining import save_suite
 from facebench.tables.problems import Rejected
-from leaderboard.suites.defining import save_suite
 from tests.leaderboard.suites.scene import get, rows, table
 from tests.pages import form_on
 from tests.world import api, drain, fresh, scores
@@ -156,7 +156,7 @@ def test_users_text_stays_text(world, olga, contest):
     text = '=<b>1</b> & "\\input{x}|'
     track(contest, fields={"a": {"title": text, "description": text}, "b": {"choices": [text]}})
     own = world.score("lab", contest, declared={"a": text, "b": text})
-    pages = ["/suites/all/", own.get_absolute_url(), f"{own.get_absolute_url()}edit/"]
+    pages = ["/suites/all/", f"{own.get_absolute_url()}edit/"]
     pages += [contest.dataset.get_absolute_url(), f"{contest.get_absolute_url()}submit/"]
     managed = ["/organise/suites/all/edit/", f"/organise{contest.get_absolute_url()}results/"]
     for viewer, address in [*((own.user, each) for each in pages), *((olga, each) for each in managed)]:

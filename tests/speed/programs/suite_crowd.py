@@ -48,9 +48,9 @@ def fill(folder, seed, protocols, methods):
     from benchmark.accounts.models import User
     from benchmark.accounts.tokens import issue_token
     from benchmark.models import Dataset, Suite, SuiteColumn
+    from evaluation.suites.defining import save_suite
     from evaluation.truths.importing import Choices, import_dataset
     from facebench.synthetic.datasets import write_lfw
-    from leaderboard.suites.defining import save_suite
     from tests.world import World
 
     world, lists, columns = World(folder), write_lfw(folder, seed=seed), []

@@ -1,0 +1,1 @@
+"""What a suite is made of. Its board is in `leaderboard.suites`."""

@@ -1,3 +1,6 @@
+from collections.abc import Iterable
+from typing import Any
+
 from django import template
 from django.utils.html import format_html
 
@@ -9,6 +12,13 @@ register = template.Library()
 register.filter(display.heading)
 register.simple_tag(display.number)
 register.simple_tag(display.interval)
+
+
+@register.simple_tag
+def values_legend(rows: Iterable[tuple[Any, ...]]) -> str:
+    """For rows that begin as those of `primary_values` do: a submission, its disclosure and its value."""
+    legend = display.legend([(disclosure.primary, shown) for _, disclosure, shown, *_ in rows if shown])
+    return legend and format_html('<p class="fine">{}</p>', legend)
 
 
 @register.simple_tag

@@ -35,7 +35,7 @@ _DATASETS: dict[tuple[str, ...], SliceNames] = {
     ("subset", "gender", "race"): {"subset": SUBSETS},
     ("impairment", "level", "impairment_level"): {"impairment": KINDS, "impairment_level": _VERSIONS},
     ("occlusion", "position", "angle", "lighting"): {
-        "occlusion": {"vanilla": "None", "glasses": "Glasses", "hat": "Hat"}
+        "occlusion": {"vanilla": "No occlusion", "glasses": "Glasses", "hat": "Hat"}
     },
 }
 

@@ -76,7 +76,7 @@ def thresholds(result: Result, task: Task) -> Sheet | None:
     rows: list[list[Cell]] = []
     if numbers := [each for each in as_given(fitted, "threshold") if each is not None]:
         rule = f"{_score(median(numbers))} or {'less' if distances else 'more'}"
-        span = f" (median of the folds: {_score(min(numbers))} to {_score(max(numbers))})"
+        span = f" (the median; the folds have {_score(min(numbers))} to {_score(max(numbers))})"
         rows.append([task.metric("accuracy").title, rule + span * (min(numbers) < max(numbers))])
     elif fitted:
         rows.append(

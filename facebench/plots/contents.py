@@ -35,5 +35,5 @@ def words(by: str) -> str:
 
 
 def slice_title(result: Result, by: str, code: str) -> str:
-    """For a slice among those of other ways of slicing: `impairment: Gaussian blur`."""
-    return f"{words(by)}: {result.slice_name(by, code)}"
+    """For a slice among those of other ways of slicing: `level: 2`, or a name that says it all."""
+    return result.slice_names.get(by, {}).get(code) or f"{words(by)}: {code}"

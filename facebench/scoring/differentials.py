@@ -42,7 +42,6 @@ SLICE_METRICS = {
             low=None,
             high=None,
             compared=False,
-            digits=2,
         ),
     )
 }
@@ -77,14 +76,12 @@ DIFFERENTIALS = {
             "MAE gap",
             "The MAE gap is the highest group's MAE minus the lowest.",
             high=None,
-            digits=2,
         ),
         _lower(
             "mean_error_gap",
             "Mean error gap",
             "The mean error gap is the highest group's mean error minus the lowest.",
             high=None,
-            digits=2,
         ),
     )
 }

@@ -267,7 +267,7 @@ class PairScorer(Scorer):
         span = "distances from 0 to 4" if grid[-1] == 0 else "similarities from -1 to 1"
         finite = [each for each in self.fitted[0] if each not in (ACCEPT_ALL, REJECT_ALL)]
         misses = any(not grid[0] <= each <= grid[-1] for each in finite)
-        return f"Thresholds on a 0.01 grid of {span}" + (", which the best threshold lies outside" * misses)
+        return f"Thresholds on a 0.01 grid of {span}" + ("; the best threshold lies outside it" * misses)
 
 
 def _rankable(truth: Truth) -> list[str]:

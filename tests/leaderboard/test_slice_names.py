@@ -26,7 +26,7 @@ CASES = {
     "mirror": (
         lambda world: world.load(datasets.write_mirror(world.folder, subjects=4, angles=1)),
         "occlusion=vanilla",
-        "None",
+        "No occlusion",
     ),
 }
 

@@ -122,7 +122,7 @@ def test_euclidean_embeddings_give_distances_on_all_pairs(tmp_path):
 @pytest.mark.parametrize(
     ("scale", "shift", "ending"),
     [
-        (1, 0, "grid of distances from 0 to 4, which the best threshold lies outside"),
+        (1, 0, "grid of distances from 0 to 4; the best threshold lies outside it"),
         (0.01, 0, "grid of distances from 0 to 4"),
         # As 1 minus a cosine can be.
         (0.01, -1e-7, "grid of distances from 0 to 4"),

@@ -89,7 +89,8 @@ def declare(submissions: Sequence[Submission], given: Given) -> None:
         lacking = [field for field in fields if field.required and field.key not in submission.declared]
         if lacking and not (submission.check_only or submission.baseline or submission.left_out):
             wanted = "; ".join(f"{each.title} ({quoted(each.key)}, {each.takes})" for each in lacking)
-            raise _wrong(f"To submit to {submission.protocol.slug}, declare: {wanted}.")
+            other_way = " Or send the file to the other protocols only." if len(submissions) > 1 else ""
+            raise _wrong(f"To submit to {submission.protocol.slug}, declare: {wanted}.{other_way}")
 
 
 @transaction.atomic

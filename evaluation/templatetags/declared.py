@@ -4,12 +4,23 @@ from django import template
 from django.utils.html import format_html, format_html_join
 
 from benchmark.declared_fields import NUMBER, Declared, DeclaredField, for_readers
-from evaluation.submissions.declaring import declarations
+from benchmark.models import Dataset, Protocol
+from evaluation.submissions.declaring import declarations, fields_by_protocol
 from facebench.scoring.display import NO_VALUE
 
 register = template.Library()
 register.filter(declarations)
 register.filter(for_readers)
+
+
+@register.filter
+def required_keys(place: Protocol | Dataset) -> list[tuple[str, str]]:
+    """What a copy-ready command must declare: each key, and a word that stands for its value."""
+    among = "protocol" if isinstance(place, Protocol) else "protocol__dataset"
+    asked = fields_by_protocol(**{among: place}).values()
+    return list(
+        {field.key: field.type.upper() for fields in asked for field in fields if field.required}.items()
+    )
 
 
 def _cell(field: DeclaredField, value: Declared | None) -> str:

@@ -56,7 +56,9 @@ class FieldRow:
         for setting, each in inputs.items():
             each.required = False
             label = f"{SETTINGS.get(setting, setting.capitalize())}: {name}"
-            each.widget.attrs |= {"class": "small", "aria-label": label}
+            each.widget.attrs["aria-label"] = label
+            if not isinstance(each, forms.BooleanField):
+                each.widget.attrs["class"] = "small"
             form.fields[f"{self.prefix}-{setting}"] = each
             if not was_shown and each.initial:
                 form.data[f"{self.prefix}-{setting}"] = str(each.initial)  # type: ignore[index]

@@ -49,8 +49,12 @@ def rows(inputs):
         board = json.loads(read(VIEWS["API"][0]))
         assert (board["ranked"], len(board["results"][0]["protocols"])) == (METHODS, PROTOCOLS)
         assert board["results"][0]["rank_interval"]
+        assert len(board["baselines"][0]["protocols"]) == PROTOCOLS
         for name, addresses in VIEWS.items():
             yield row(f"The suite's {name}", addresses, READS, 3)
             yield row("The same after a new result", addresses, RESULTS, 3, upload("Method 0", 0.2))
             work = "The same after a new result of its leader"
             yield row(work, addresses, RESULTS, 3, upload(account["leader"], 0.8))
+        track = "/suites/track/?max.parameters=50", BOARDS[1]
+        work = f"A track of {METHODS:,} methods, filtered by a declared number, after a new result"
+        yield row(work, track, RESULTS, 3, upload("Method 0", 0.3))

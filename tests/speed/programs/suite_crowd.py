@@ -1,6 +1,7 @@
 """Fills a home with the suite `all` of datasets `list-N`: `suite_crowd SEED PROTOCOLS METHODS`.
 
 A few files are really scored on each. Further methods copy their rows, with a slightly lower accuracy.
+Each list has a baseline, and the first is also the suite `track`, which asks for a number.
 """
 
 import copy
@@ -30,6 +31,7 @@ def add_copies(protocol, users):
         result = copy.copy(originals[number * len(originals) // len(users)])
         submission = copy.copy(result.submission)
         submission.id, submission.team, submission.user = uuid.uuid4(), team, user
+        submission.declared = {"parameters": number % 100}
         result.id, result.submission = None, submission
         result.sort_key += (number + 1) * 1e-8
         accuracy = result.metrics["accuracy"] | {"value": -result.sort_key}
@@ -47,6 +49,7 @@ def add_copies(protocol, users):
 def fill(folder, seed, protocols, methods):
     from benchmark.accounts.models import User
     from benchmark.accounts.tokens import issue_token
+    from benchmark.declared_fields import fields_from
     from benchmark.models import Dataset, Suite, SuiteColumn
     from evaluation.suites.defining import save_suite
     from evaluation.truths.importing import Choices, import_dataset
@@ -62,8 +65,12 @@ def fill(folder, seed, protocols, methods):
         for number, skill in enumerate(SKILLS):
             world.score("crowd", protocol, name=f"Method {number}", skill=skill, seed=seed + number + place)
         add_copies(protocol, users)
+        dataset.organisers.add(world.user("organiser"))
+        world.score("organiser", protocol, name="Baseline", skill=0.1, seed=seed, baseline=True)
         columns.append(SuiteColumn(protocol=protocol))
     save_suite(Suite(slug="all", title="Synthetic lists"), columns, None)
+    fields = fields_from({"parameters": {"type": "number"}})
+    save_suite(Suite(slug="track", title="Synthetic track"), columns[:1], None, fields)
     return {"token": issue_token(world.user("crowd"), "speed"), "leader": f"Method {len(SKILLS) - 1}"}
 
 

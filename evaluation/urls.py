@@ -1,10 +1,11 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from benchmark.urls import DATASET, PROTOCOL
-from evaluation.api import catalogue
+from evaluation.api import catalogue, entry
 from evaluation.api import embeddings as api_embeddings
+from evaluation.api import notices as api_notices
 from evaluation.api import submissions as api_submissions
-from evaluation.views import account, embeddings, monitoring, submissions, teams, upload
+from evaluation.views import account, embeddings, monitoring, notices, submissions, teams, upload
 
 SUBMISSION = "submissions/<uuid:id>/"
 
@@ -22,6 +23,9 @@ api: list[URLPattern | URLResolver] = [
     path(PROTOCOL + "checks/", api_submissions.check),
     path("submissions/", api_submissions.Mine.as_view()),
     path(SUBMISSION, api_submissions.submission, name="api-submission"),
+    path(DATASET + "entry/", entry.entry),
+    path("notices/", api_notices.Notices.as_view()),
+    path("invitations/", api_notices.invitations),
     path("", include("evaluation.organiser.api.urls")),
 ]
 
@@ -40,5 +44,9 @@ urlpatterns = [
     path(SUBMISSION + "final/", submissions.pick, name="pick-final"),
     path(SUBMISSION + "file", submissions.download, name="download"),
     path("account/delete/", account.delete_account, name="delete-account"),
+    path("notices/", notices.notices, name="notices"),
+    path("notices/read/", notices.mark_read, name="notices-read"),
+    path("notices/mail/", notices.choose_mail, name="notices-mail"),
+    path("notices/invitations/<int:invitation>/", notices.reply_to_invitation, name="organiser-invitation"),
     path("organise/", include("evaluation.organiser.urls")),
 ]

@@ -26,7 +26,3 @@ class TeamNameForm(EditForm[Team]):
     class Meta:
         model = Team
         fields = ["name"]
-
-
-class RulingForm(forms.Form):
-    rulings = forms.IntegerField(required=False, min_value=0, max_value=1 << 30)

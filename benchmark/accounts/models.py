@@ -165,6 +165,10 @@ class Notices(models.QuerySet["Notice"]):
     def unread(self) -> Self:
         return self.filter(read=False)
 
+    def newest_unread(self) -> list["Notice"]:
+        """One more than a page shows, which tells it that there are more."""
+        return list(self.unread().select_related("dataset", "announcement")[:4])
+
 
 class Notice(models.Model):
     """What one user is told: a ruling, an announcement, or that somebody waits for them."""

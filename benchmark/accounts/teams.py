@@ -1,5 +1,7 @@
 """Entering a dataset, in a team of one's own."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import count
 
 from django.db import transaction
@@ -22,9 +24,9 @@ def enter(dataset: Dataset, user: User, *, approved: bool = False, accept_terms:
 
     An invitation that they hold counts as approval.
     """
-    lock_teams(dataset)
+    needs_approval = lock_teams(dataset).needs_approval
     entrant = entrant_of(dataset, user) or Entrant(
-        dataset=dataset, user=user, team=own_team(dataset, user), approved=not dataset.needs_approval
+        dataset=dataset, user=user, team=own_team(dataset, user), approved=not needs_approval
     )
     invited, _ = dataset.invitations.filter(user=user).delete()
     if (approved or invited) and entrant.standing == Standing.WAITING:
@@ -40,6 +42,21 @@ def owes_terms(dataset: Dataset, entrant: Entrant | None) -> bool:
     """Whether the dataset has terms that the user has not accepted in their present words."""
     accepted = entrant.accepted_terms if entrant else ""
     return bool(dataset.entry_terms) and accepted.split() != dataset.entry_terms.split()
+
+
+def owes_affiliation(dataset: Dataset, entrant: Entrant | None) -> bool:
+    return dataset.asks_affiliation and not (entrant and entrant.affiliation)
+
+
+def affiliations(teams: Iterable[int]) -> dict[int, str]:
+    """Of each team's approved members, in the order of joining, where the dataset asks for them."""
+    members = Entrant.objects.filter(team__in=teams, approved=True, dataset__asks_affiliation=True)
+    found: dict[int, dict[str, str]] = defaultdict(dict)
+    for team, name in (
+        members.exclude(affiliation="").order_by("joined_at", "id").values_list("team", "affiliation")
+    ):
+        found[team].setdefault(name.casefold(), name)
+    return {team: "; ".join(names.values()) for team, names in found.items()}
 
 
 def why_barred(entrant: Entrant) -> str | None:
@@ -59,6 +76,8 @@ def why_not_entered(dataset: Dataset, entrant: Entrant | None) -> str | None:
         if entrant and entrant.accepted_terms:
             return "This dataset's terms have changed. Accept the new ones on its team page first."
         return "Accept this dataset's terms on its team page first."
+    if owes_affiliation(dataset, entrant):
+        return "Give your affiliation on this dataset's team page first."
     if entrant and not entrant.approved:
         return "Your entry is waiting for the organiser's approval."
     if not entrant and dataset.needs_approval:
@@ -93,7 +112,7 @@ def renew_link(entrant: Entrant) -> None:
 
 
 def _require_say(entrant: Entrant, act: str) -> None:
-    if not entrant.approved and entrant.team.members.exclude(id=entrant.id).exists():
+    if entrant.barred or (not entrant.approved and entrant.team.members.exclude(id=entrant.id).exists()):
         raise Refused(f"Only an approved member can {act}.")
 
 
@@ -104,6 +123,6 @@ def own_team(dataset: Dataset, user: User) -> Team:
     )
 
 
-def lock_teams(dataset: Dataset) -> None:
+def lock_teams(dataset: Dataset) -> Dataset:
     """Inside a transaction: holds back every other change to who is entered, and in which team."""
-    Dataset.objects.select_for_update(no_key=True).get(id=dataset.id)
+    return Dataset.objects.select_for_update(no_key=True).get(id=dataset.id)

@@ -91,10 +91,14 @@ def _grant(user: "User", *, organiser: bool, enter: tuple[str, ...], organises: 
     user.is_organiser |= organiser
     user.save()
     for dataset in map(_dataset, enter):
-        teams.enter(dataset, user, approved=True)
+        entrant = teams.enter(dataset, user, approved=True)
+        if entrant.barred or entrant.team.suspended:
+            page = f"the Entrants page of `{dataset.slug}`"
+            raise click.ClickException(f"A ruling keeps `{user}` out. An organiser can undo it on {page}.")
         dataset.log(None, f"Entered {user}")
     for dataset in map(_dataset, organises):
         dataset.organisers.add(user)
+        dataset.organiser_invitations.filter(user=user).delete()
         dataset.log(None, f"Made {user} an organiser")
 
 

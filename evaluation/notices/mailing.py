@@ -107,7 +107,7 @@ def _message(notice: Notice, address: str) -> EmailMessage:
     summary = " ".join(text.split())
     summary = summary if len(summary) <= 70 else summary[:69] + "…"
     lines = [text, "", *([root + notice.path, ""] if root else []), "-- "]
-    lines += ["You can turn these mails off under Notices.", root and root + reverse("account")]
+    lines += ["You can turn these mails off under Notices.", root and root + reverse("notices")]
     # The same id on each attempt lets a mail program drop the copy that a worker's crash can cause.
     sent_id = f"<notice-{notice.id}-{notice.created_at:%Y%m%d%H%M%S%f}@{site.hostname or 'localhost'}>"
     return EmailMessage(

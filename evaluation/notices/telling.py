@@ -4,15 +4,35 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from benchmark.accounts.models import Notice, Team, User
+from benchmark.accounts.models import Entrant, Notice, Team, User
 from benchmark.models import Announcement, Dataset
 from evaluation.notices.mailing import queue_mail
 
 
 def tell(users: QuerySet[User], dataset: Dataset, text: str, *, page: str | None) -> None:
-    """`page` names the dataset's page that the notice leads to. Without one, it leads to their account."""
-    path = reverse(page, args=[dataset.slug]) if page else reverse("account")
+    """`page` names the dataset's page that the notice leads to, if the users can see one."""
+    path = reverse(page, args=[dataset.slug]) if page else reverse("notices")
     _deliver(users, dataset=dataset, text=text, path=path)
+
+
+def tell_of_invitation(user: User, dataset: Dataset, text: str) -> None:
+    """It counts as read, since the site shows the invitation itself."""
+    _deliver(only(user), dataset=dataset, text=text, path=reverse("notices"), read=True)
+
+
+def tell_of_waiting(entrant: Entrant) -> None:
+    dataset, text = entrant.dataset, f"{entrant} is waiting for approval."
+    _deliver(dataset.organisers.all(), dataset=dataset, text=text, path=_page_of(entrant))
+
+
+def end_waiting(entrant: Entrant) -> None:
+    """One organiser has answered, so the others need not look."""
+    notices = Notice.objects.filter(user__in=entrant.dataset.organisers.all(), path=_page_of(entrant))
+    notices.unread().update(read=True)
+
+
+def _page_of(entrant: Entrant) -> str:
+    return reverse("organise-entrant", args=[entrant.dataset.slug, entrant.id])
 
 
 def only(user: User) -> QuerySet[User]:

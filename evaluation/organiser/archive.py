@@ -9,7 +9,7 @@ from typing import IO
 from django.core.files.storage import default_storage
 from django.utils.text import get_valid_filename
 
-from benchmark.accounts.models import User
+from benchmark.accounts.models import Standing, User
 from benchmark.models import Dataset
 from evaluation.results.disclosure import Disclosure, disclose
 from evaluation.submissions.answers import shown_splits
@@ -35,7 +35,7 @@ def people(dataset: Dataset, organiser: User) -> Rows:
         for shown in disclosures
         for what in ("rank", shown.primary.key)
     ]
-    yield ["username", "email", "team", "approved", "banned", *titles]
+    yield ["username", "email", "team", "approved", "banned", *titles, "standing", "affiliation"]
     standings = []
     for shown in disclosures:
         board = list(shown.board().select_related("submission").defer("details", "series", "sampling_error"))
@@ -50,7 +50,8 @@ def people(dataset: Dataset, organiser: User) -> Rows:
                 for row in reversed(board)
             }
         )
-    for entrant in dataset.entrants.select_related("user", "team").order_by("user__username"):
+    entrants = dataset.entrants.exclude(barred=Standing.REMOVED).select_related("user", "team")
+    for entrant in entrants.order_by("user__username"):
         metric_values = [
             cell for standing in standings for cell in standing.get(entrant.team_id, [None, None])
         ]
@@ -62,6 +63,8 @@ def people(dataset: Dataset, organiser: User) -> Rows:
             entrant.approved,
             team.ban_reason,
             *metric_values,
+            entrant.standing,
+            entrant.affiliation,
         ]
 
 
@@ -107,6 +110,8 @@ def write_archive(dataset: Dataset, organiser: User, file: IO[bytes]) -> None:
         archive.writestr("people.csv", csv_text(people(dataset, organiser)))
         archive.writestr("submissions.csv", csv_text(submissions(dataset)))
         archive.writestr("values.csv", csv_text(metric_values(dataset, organiser)))
+        announcements = dataset.announcements.values_list("created_at", "text")
+        archive.writestr("announcements.csv", csv_text([("time", "text"), *announcements]))
         archive.writestr("audit-log.csv", csv_text([("time", "actor", "action"), *log]))
         for protocol in dataset.protocols.select_related("truth"):
             copy(protocol.truth.truth_file, f"{protocol.slug}/truth.parquet")

@@ -1,7 +1,17 @@
 from django.urls import path
 
 from benchmark.urls import DATASET, PROTOCOL
-from evaluation.organiser.views import baselines, datasets, entrants, imports, reported, results, truths
+from evaluation.organiser.views import (
+    announcements,
+    baselines,
+    datasets,
+    imports,
+    organisers,
+    people,
+    reported,
+    results,
+    truths,
+)
 
 urlpatterns = [
     path("", datasets.index, name="organise-index"),
@@ -27,12 +37,17 @@ urlpatterns = [
     path(PROTOCOL + "results/", results.results, name="organise-results"),
     path(PROTOCOL + "baseline/", baselines.scores, name="organise-baseline"),
     path(DATASET + "baseline/", baselines.embeddings, name="organise-baseline-embeddings"),
-    path(DATASET + "entrants/", entrants.entrants, name="organise-entrants"),
-    path(DATASET + "entrants/<int:entrant>/", entrants.rule, name="organise-entrant"),
-    path(DATASET + "invitations/<int:invitation>/withdraw/", entrants.uninvite, name="organise-uninvite"),
-    path(DATASET + "teams/<int:team>/", entrants.rule_on_team, name="organise-team"),
-    path(DATASET + "roster/", entrants.roster, name="organise-roster"),
-    path(DATASET + "people.csv", entrants.people, name="organise-people"),
+    path(DATASET + "entrants/", people.entrants, name="organise-entrants"),
+    path(DATASET + "entrants/<int:entrant>/", people.entrant, name="organise-entrant"),
+    path(DATASET + "invitations/<int:invitation>/withdraw/", people.uninvite, name="organise-uninvite"),
+    path(DATASET + "teams/<int:team>/", people.team, name="organise-team"),
+    path(DATASET + "entrants/approve/", people.approve_all, name="organise-approve"),
+    path(DATASET + "organisers/", organisers.organisers, name="organise-organisers"),
+    path(DATASET + "organisers/<str:username>/remove/", organisers.remove, name="organise-remove-organiser"),
+    path(DATASET + "announcements/", announcements.announcements, name="organise-announcements"),
+    path(DATASET + "announcements/<int:announcement>/delete/", announcements.delete, name="organise-retract"),
+    path(DATASET + "roster/", people.roster, name="organise-roster"),
+    path(DATASET + "people.csv", people.people, name="organise-people"),
     path(DATASET + "submissions/<uuid:id>/hide/", results.hide, name="organise-hide"),
     path(DATASET + "submissions/<uuid:id>/declared/", results.declared, name="organise-declared"),
 ]

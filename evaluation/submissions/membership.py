@@ -6,9 +6,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, Team, User, new_secret
-from benchmark.accounts.teams import enter, lock_teams, own_team
+from benchmark.accounts.teams import lock_teams, own_team
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
+from evaluation.notices.telling import only, tell, tell_of_waiting
+from evaluation.submissions.entering import take_place
 
 
 def has_submitted(team: Team) -> bool:
@@ -20,6 +22,8 @@ def _is_competing(team: Team) -> bool:
 
 
 def why_not_joined(team: Team) -> str | None:
+    if team.suspended:
+        return f"Nobody can join {team} until the organiser has approved one of its members."
     if _is_competing(team):
         return f"Nobody can join {team}: a team is fixed at its first submission."
     if team.members.count() >= team.dataset.team_size:
@@ -27,8 +31,10 @@ def why_not_joined(team: Team) -> str | None:
     return None
 
 
-def why_not_move(present: Team | None, target: Team | None) -> str | None:
-    if present and (present.ban_reason or has_submitted(present)):
+def why_not_move(entrant: Entrant | None, target: Team | None) -> str | None:
+    if entrant and entrant.barred:
+        return f"You cannot change teams, as your entry is {entrant.barred}."
+    if entrant and ((present := entrant.team).ban_reason or has_submitted(present)):
         cause = "is banned" if present.ban_reason else "has submitted"
         return f"You cannot change teams: yours, {present}, is fixed, as it {cause}."
     return why_not_joined(target) if target else None
@@ -38,17 +44,17 @@ def why_not_move(present: Team | None, target: Team | None) -> str | None:
 def move(dataset: Dataset, user: User, target: Team | None) -> None:
     """Moves the user into `target`, or into a new team of their own."""
     user.lock()
-    entrant = enter(dataset, user)
+    entrant = take_place(dataset, user)
     # An upload holds its team's row, so these reads cannot miss a first submission.
     teams = Team.objects.select_for_update(no_key=True)
-    left = teams.get(id=entrant.team_id)
+    left = entrant.team = teams.get(id=entrant.team_id)
     if target == left:
         return
     if target:
         target = teams.filter(id=target.id, invitation=target.invitation).first()
         if not target:
             raise Refused("That link has just been renewed. Ask the team for the new one.")
-    if reason := why_not_move(left, target):
+    if reason := why_not_move(entrant, target):
         raise Refused(reason)
     entrant.team, entrant.joined_at = target or own_team(dataset, user), timezone.now()
     entrant.save()
@@ -66,7 +72,7 @@ def may_remove(entrant: Entrant, member: Entrant) -> bool:
     return (
         member.team_id == entrant.team_id
         and (entrant.joined_at, entrant.id) < (member.joined_at, member.id)
-        and (entrant.approved or not member.approved)
+        and (entrant.approved or not (member.approved or entrant.barred))
     )
 
 
@@ -88,11 +94,15 @@ def remove(entrant: Entrant, member: Entrant) -> None:
     entrant, member = present[entrant.id], present[member.id]
     if not may_remove(entrant, member):
         raise Refused("Only an approved member can remove another, and only one who joined later.")
-    if removal_suspends(member):
+    if loses_approval := member.approved and removal_suspends(member):
         member.approved = False
         member.rulings += 1
     member.team, member.joined_at = own_team(dataset, member.user), timezone.now()
     member.save()
     Team.objects.filter(id=team.id).update(invitation=new_secret())
-    waiting = "" if member.approved else ", who now waits for approval"
+    waiting = ", who now waits for approval" if loses_approval else ""
     dataset.log(entrant.user, f"Team {team} removed {member}{waiting}")
+    waiting = " To take part again, you need the organiser's approval." if loses_approval else ""
+    tell(only(member.user), dataset, f"The team {team} has removed you.{waiting}", page="team")
+    if loses_approval:
+        tell_of_waiting(member)

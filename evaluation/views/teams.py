@@ -13,10 +13,11 @@ from benchmark.accounts import teams
 from benchmark.accounts.forms import TeamNameForm
 from benchmark.accounts.models import Entrant, SignedInRequest
 from benchmark.errors.refusals import Refused
-from benchmark.forms import fingerprint, refusals_on, status_of
+from benchmark.forms import refusals_on, status_of
 from benchmark.models import Dataset
 from benchmark.requests.confirmation import require_confirmation
 from benchmark.views import find_dataset
+from evaluation.submissions.entering import ask_to_enter, take_place, terms_version
 from evaluation.submissions.membership import (
     may_remove,
     move,
@@ -25,6 +26,7 @@ from evaluation.submissions.membership import (
     why_not_joined,
     why_not_move,
 )
+from evaluation.views.entry_form import EntryForm
 
 
 @login_required
@@ -32,11 +34,10 @@ def team(request: SignedInRequest, dataset: str) -> HttpResponse:
     found = find_dataset(request.user, dataset)
     entrant = teams.entrant_of(found, request.user)
     if request.method != "POST":
-        return _page(request, found, entrant, TeamNameForm(instance=entrant.team) if entrant else None)
+        return _page(request, found, entrant)
     if not request.POST.keys() & {"name", "leave", "renew", "remove"}:
-        _enter(request, found)
-        return redirect("team", dataset)
-    entrant = entrant or teams.enter(found, request.user)
+        return _enter(request, found, entrant)
+    entrant = entrant or take_place(found, request.user)
     if request.POST.get("team", str(entrant.team_id)) != str(entrant.team_id):
         raise Refused("You have changed teams since you opened that page.", status=HTTPStatus.CONFLICT)
     if "leave" in request.POST:
@@ -56,13 +57,17 @@ def team(request: SignedInRequest, dataset: str) -> HttpResponse:
 
 
 def _page(
-    request: SignedInRequest, dataset: Dataset, entrant: Entrant | None, form: TeamNameForm | None
+    request: SignedInRequest,
+    dataset: Dataset,
+    entrant: Entrant | None,
+    form: TeamNameForm | None = None,
+    entry_form: EntryForm | None = None,
 ) -> HttpResponse:
     context: dict[str, Any] = {
         "dataset": dataset,
         "entrant": entrant,
-        "form": form,
-        "terms": fingerprint(dataset.entry_terms),
+        "form": form or (entrant and TeamNameForm(instance=entrant.team)),
+        "entry_form": entry_form or EntryForm(None, dataset, entrant),
         "obstacle": teams.why_not_entered(dataset, entrant),
     }
     if entrant:
@@ -71,17 +76,24 @@ def _page(
         prefetch_related_objects([entrant.team], Prefetch("members", in_order))
         members = entrant.team.members.all()
         context["members"] = [(member, may_remove(entrant, member)) for member in members]
-        context["may_leave"] = len(members) > 1 and not why_not_move(entrant.team, None)
+        context["may_leave"] = len(members) > 1 and not why_not_move(entrant, None)
         context["why_no_link"] = why_not_joined(entrant.team)
-    return render(request, "evaluation/team.html", context, status=status_of(form))
+    return render(request, "evaluation/team.html", context, status=status_of(form or entry_form))
 
 
-def _enter(request: SignedInRequest, dataset: Dataset) -> None:
-    terms = fingerprint(dataset.entry_terms)
-    if request.POST.get("terms", terms) != terms:
+def _enter(request: SignedInRequest, dataset: Dataset, entrant: Entrant | None) -> HttpResponse:
+    form, terms = EntryForm(request.POST, dataset, entrant), request.POST.get("terms", "")
+    if form.owes_terms and terms not in ("", terms_version(dataset)):
+        # Not this form again, whose box would stand ticked under terms that they have not read.
         messages.warning(request, "The terms have changed since you opened the page. Read them again.")
+    elif form.is_valid():
+        accepted, affiliation = "accept" in form.cleaned_data, form.changes.get("affiliation", "")
+        ask_to_enter(dataset, request.user, accept_terms=accepted, terms_read=terms, affiliation=affiliation)
+        if entrant:
+            messages.success(request, "Saved.")
     else:
-        teams.enter(dataset, request.user, accept_terms="accept" in request.POST)
+        return _page(request, dataset, entrant, entry_form=form)
+    return redirect("team", dataset.slug)
 
 
 def _leave(request: SignedInRequest, entrant: Entrant) -> None:
@@ -137,7 +149,7 @@ def join(request: SignedInRequest, dataset: str, invitation: str) -> HttpRespons
         if entrant and entrant.team == inviting:
             messages.info(request, f"You are in {inviting} already.")
             return redirect("team", dataset)
-        obstacle = why_not_move(entrant.team if entrant else None, inviting)
+        obstacle = why_not_move(entrant, inviting)
         context = {"dataset": found, "team": inviting, "obstacle": obstacle}
         return render(request, "evaluation/join.html", context)
     move(found, request.user, inviting)

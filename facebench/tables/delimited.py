@@ -27,11 +27,15 @@ SHORTEST_LIST = 10
 Schema = dict[str, type[pl.DataType]]
 
 
-def read_delimited(stream: IO[bytes], encoding: str, limits: Limits, *, numbers: bool) -> Table:
+def read_delimited(
+    stream: IO[bytes], encoding: str, limits: Limits, *, numbers: bool, whole_lines: bool
+) -> Table:
     """With `numbers`, columns that hold only numbers may be given a numeric type."""
     blocks = _blocks(stream, encoding, limits)
     head = next(blocks, b"").removeprefix(b"\xef\xbb\xbf")
-    layout = find_layout(head.decode(errors="replace").split("\n", LAYOUT_LINES)[:LAYOUT_LINES])
+    layout = find_layout(
+        head.decode(errors="replace").split("\n", LAYOUT_LINES)[:LAYOUT_LINES], whole_lines=whole_lines
+    )
     if layout is None:
         return Table.of(pl.DataFrame(), ())
     first, *others = layout.sample

@@ -11,6 +11,8 @@ from facebench.tables.grid import SAMPLE_ROWS, Row, find_start, is_heading, is_n
 from facebench.tables.problems import Problem, Rejected, quoted
 
 SPACES = " "
+# A control character that nobody types.
+UNIT_SEPARATOR = "\x1f"
 # A remark or a Markdown fence; not an id such as `#12`, nor a spreadsheet's `#N/A` or `#DIV/0!`.
 COMMENT = re.compile(r"^[ \t]*(#(?!\d|N/A|[A-Z/0]+[!?])|```).*", re.MULTILINE)
 DECIMAL_COMMA = re.compile(r"-?\d+,\d+(?:[eE][-+]?\d+)?")
@@ -57,9 +59,9 @@ def split_rows(lines: Sequence[str], separator: str, *, first_line: int = 1) -> 
         raise Rejected(Problem(message, number)) from None
 
 
-def find_layout(lines: Sequence[str]) -> Layout | None:
+def find_layout(lines: Sequence[str], *, whole_lines: bool) -> Layout | None:
     """None where the lines hold no row."""
-    separator = _separator(lines)
+    separator = UNIT_SEPARATOR if whole_lines else _separator(lines)
     numbered = list(islice(split_rows(lines, separator), SAMPLE_ROWS))
     if not numbered:
         return None

@@ -39,6 +39,7 @@ class _Request:
     limits: Limits
     sheets: tuple[str, ...]
     numbers: bool
+    whole_lines: bool
     # How many archives lie around the file.
     depth: int = 0
 
@@ -49,18 +50,25 @@ class _Request:
 
 
 def read_table(
-    path: Path, *, name: str, limits: Limits, sheets: tuple[str, ...] = (), numbers: bool = False
+    path: Path,
+    *,
+    name: str,
+    limits: Limits,
+    sheets: tuple[str, ...] = (),
+    numbers: bool = False,
+    whole_lines: bool = False,
 ) -> Table:
     """The file's table, which has at least one row; or Rejected. `name` is the user's name for the file.
 
     Of a workbook that has one of `sheets`, only that sheet is read. With `numbers`, a large text file's
-    columns of numbers come as numbers, which is quicker and smaller but makes `007` 7.
+    columns of numbers come as numbers, which is quicker and smaller but makes `007` 7. With `whole_lines`,
+    each line of a text file is one cell, whatever separators it holds.
     """
     if path.stat().st_size > limits.upload_bytes:
         raise past_limit(f"The file is larger than {megabytes(limits.upload_bytes)}")
     with path.open("rb") as stream:
         try:
-            table = _read(stream, _Request(limits, sheets, numbers))
+            table = _read(stream, _Request(limits, sheets, numbers, whole_lines))
         except BaseException as error:
             if not is_damage(error):
                 raise
@@ -113,7 +121,9 @@ def _read_by_format(stream: IO[bytes], request: _Request) -> Table:
     encoding = encoding_of(start)
     if records.is_json(start.decode(encoding).removeprefix("\ufeff")):
         return records.read_json(decode(_whole(stream, limits)), limits)
-    return delimited.read_delimited(stream, encoding, limits, numbers=request.numbers and is_long)
+    return delimited.read_delimited(
+        stream, encoding, limits, numbers=request.numbers and is_long, whole_lines=request.whole_lines
+    )
 
 
 def _not_a_table(kind: str) -> Rejected:

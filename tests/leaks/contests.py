@@ -11,11 +11,11 @@ from benchmark.accounts.models import Entrant
 from benchmark.models import Phase, Suite, SuiteColumn
 from evaluation.organiser import actions
 from evaluation.results.disclosure import Detail, Disclosure
+from evaluation.suites.defining import metrics_for, save_suite
 from facebench.datasets.spec import ImportOptions
 from facebench.exports.formats import FORMATS
 from facebench.plots.registry import overlays_for, plots_for
 from facebench.synthetic.datasets import DemoDataset
-from leaderboard.suites.defining import metrics_for, save_suite
 from tests.world import drain, fresh
 
 STAGES = ("running", "closed", "revealed", "open")
@@ -144,6 +144,8 @@ class Contest:
             "format": list(FORMATS),
             "invitation": ["0" * 32],
             "entrant": [Entrant.objects.get(user=self.rival).id],
+            "username": [self.rival.username],
+            "announcement": [0],
             "team": [self.rivals.team_id],
             "reported": [self.reported.id],
             "suite": ["primary", "other"],

@@ -16,6 +16,7 @@ from rest_framework.serializers import BaseSerializer
 from benchmark.accounts.models import User
 from benchmark.api.conventions import errors
 from benchmark.errors.refusals import require_body_size
+from benchmark.models import Dataset
 
 View = Callable[..., HttpResponseBase]
 TAGS = ["organising"]
@@ -29,13 +30,17 @@ def organiser_call(*methods: str, file_bytes: int = 0) -> Callable[[View], View]
         @permission_classes([IsAuthenticated])
         @wraps(view)
         def checked(request: Request, /, dataset: str, **rest: Any) -> HttpResponseBase:
-            found = get_object_or_404(actor(request).organises, slug=dataset)
-            require_body_size(request._request, file_bytes)
-            return view(request, found, **rest)
+            return view(request, organised(request, dataset, file_bytes), **rest)
 
         return never_cache(checked)
 
     return decorate
+
+
+def organised(request: Request, slug: str, file_bytes: int = 0) -> Dataset:
+    found = get_object_or_404(actor(request).organises, slug=slug)
+    require_body_size(request._request, file_bytes)
+    return found
 
 
 def actor(request: Request) -> User:

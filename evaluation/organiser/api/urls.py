@@ -1,9 +1,26 @@
 from django.urls import path
 
 from benchmark.urls import DATASET, PROTOCOL
-from evaluation.organiser.api import reported, results
+from evaluation.organiser.api import announcements, entrants, organisers, reported, results, teams
+
+ENTRANT = DATASET + "entrants/<str:username>/"
 
 urlpatterns = [
+    path(DATASET + "entrants/", entrants.entrants),
+    path(ENTRANT, entrants.entrant),
+    path(ENTRANT + "ruling/", entrants.rule),
+    path(ENTRANT + "password/", entrants.password),
+    path(DATASET + "roster/", entrants.roster),
+    path(DATASET + "invitations/", entrants.invitations),
+    path(DATASET + "invitations/<str:username>/", entrants.uninvite),
+    path(DATASET + "teams/", teams.teams),
+    path(DATASET + "teams/<int:team>/", teams.team),
+    path(DATASET + "submissions/<uuid:id>/hide/", teams.hide),
+    path(DATASET + "submissions/<uuid:id>/restore/", teams.restore),
+    path(DATASET + "organisers/", organisers.organisers),
+    path(DATASET + "organisers/<str:username>/", organisers.remove),
+    path(DATASET + "announcements/", announcements.announcements),
+    path(DATASET + "announcements/<int:announcement>/", announcements.delete),
     path(PROTOCOL + "results/", results.results),
     path(DATASET + "submissions/<uuid:id>/declared/", results.declared),
     path(PROTOCOL + "reported/", reported.of_protocol),

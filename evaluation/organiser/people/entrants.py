@@ -1,15 +1,17 @@
 """Rulings on one person's entry. Each is logged and told to them, and approving undoes any of them."""
 
+from collections.abc import Collection
 from http import HTTPStatus
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, Standing, Team, User, new_secret
 from benchmark.accounts.teams import lock_teams, own_team
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
-from evaluation.notices.telling import only, tell
+from evaluation.notices.telling import end_waiting, only, tell
 from evaluation.organiser.people.rulings import settle_team
 
 # What an entry can be before each ruling.
@@ -19,6 +21,10 @@ FOLLOWS = {
     Standing.SUSPENDED: {Standing.APPROVED},
     Standing.REMOVED: {Standing.WAITING, Standing.APPROVED, Standing.SUSPENDED, Standing.DECLINED},
 }
+
+
+def possible_rulings(entrant: Entrant) -> list[Standing]:
+    return [after for after, before in FOLLOWS.items() if entrant.standing in before]
 
 
 def team_goes_on(entrant: Entrant) -> bool:
@@ -39,7 +45,7 @@ def rule_on_entrant(
     if entrant.standing == standing:
         return
     if entrant.standing not in FOLLOWS[standing]:
-        possible = " or ".join(after for after, before in FOLLOWS.items() if entrant.standing in before)
+        possible = " or ".join(possible_rulings(entrant))
         message = f"{entrant} is {entrant.standing}, and so can be {possible}, but not {standing}."
         raise Refused(message, status=HTTPStatus.CONFLICT)
     team = Team.objects.select_for_update(no_key=True).get(id=entrant.team_id)
@@ -51,10 +57,15 @@ def rule_on_entrant(
         Team.objects.filter(id=team.id).update(invitation=new_secret())
     entrant.save()
     effect = _follow_members(team)
+    if entrant.affiliation:
+        dataset.touch_boards()
     because = f": {entrant.reason}" if entrant.reason else ""
     dataset.log(actor, f"{standing.label} {entrant}{because}" + (f" ({effect})" if effect else ""))
     text = f"The organiser has {standing} your entry{because or '.'}"
-    tell(only(entrant.user), dataset, text + (f"\nYour {effect}." if effect else ""), page="team")
+    sees_it = Dataset.objects.visible_to(entrant.user).filter(id=dataset.id).exists()
+    text += f"\nYour {effect}." if effect else ""
+    tell(only(entrant.user), dataset, text, page="team" if sees_it else None)
+    end_waiting(entrant)
 
 
 def _follow_members(team: Team) -> str:
@@ -69,6 +80,20 @@ def _follow_members(team: Team) -> str:
     return f"team {team} is {'off' if suspended else 'back on'} the boards"
 
 
-def admit_waiting(dataset: Dataset, actor: User | None) -> None:
-    for entrant in dataset.entrants.waiting().order_by("id"):
+@transaction.atomic
+def admit_waiting(dataset: Dataset, actor: User | None, *, among: Collection[int] | None = None) -> int:
+    """Approves those who wait, or only those of them with these ids. Returns how many."""
+    lock_teams(dataset)
+    waiting = dataset.entrants.waiting() if among is None else dataset.entrants.waiting().filter(id__in=among)
+    # All teams before any protocol, which is the order in which an upload locks them.
+    list(Team.objects.filter(id__in=waiting.values("team")).select_for_update(no_key=True).order_by("id"))
+    entrants = list(waiting.order_by("id"))
+    for entrant in entrants:
         rule_on_entrant(entrant, Standing.APPROVED, actor)
+    return len(entrants)
+
+
+def of_standing(dataset: Dataset, standing: str) -> QuerySet[Entrant]:
+    if standing == Standing.WAITING:
+        return dataset.entrants.waiting()
+    return dataset.entrants.filter(Q(approved=True) if standing == Standing.APPROVED else Q(barred=standing))

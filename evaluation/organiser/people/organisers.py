@@ -4,18 +4,26 @@ from collections.abc import Collection
 from http import HTTPStatus
 
 from django.db import transaction
+from django.shortcuts import get_object_or_404
 
 from benchmark.accounts.models import OrganiserInvitation, Standing, User
 from benchmark.accounts.teams import entrant_of, lock_teams
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
-from evaluation.notices.telling import only, tell
+from evaluation.notices.telling import only, tell, tell_of_invitation
 
 
 def organiser_names(dataset: Dataset) -> list[str]:
     """With those who are invited."""
     invited = dataset.organiser_invitations.values_list("user__username", flat=True)
     return sorted({*dataset.organisers.values_list("username", flat=True), *invited})
+
+
+def listed_organiser(dataset: Dataset, name: str) -> User:
+    """One who organises it, or is invited to."""
+    return get_object_or_404(
+        User.objects.filter(username__in=organiser_names(dataset)), username__iexact=name
+    )
 
 
 def find_user(name: str) -> User:
@@ -29,11 +37,13 @@ def set_organisers(dataset: Dataset, usernames: Collection[str], actor: User | N
     """Adds and removes, and returns a sentence for each change. An actor who organises it stays."""
     lock_teams(dataset)
     wanted = dict.fromkeys(find_user(name) for name in usernames)
-    present = User.objects.filter(username__in=organiser_names(dataset)).order_by("id")
+    kept = [user.id for user in (*wanted, actor) if user]
+    invited = User.objects.filter(organiser_invitations__dataset=dataset).exclude(id__in=kept).order_by("id")
     done = [add_organiser(dataset, user, actor) for user in wanted]
-    done += [
-        remove_organiser(dataset, user, actor) for user in present if user not in wanted and user != actor
-    ]
+    for leaving in (invited, dataset.organisers.exclude(id__in=kept).order_by("id")):
+        done += [remove_organiser(dataset, user, actor) for user in leaving]
+    # An invitation ends when the one who sent it leaves.
+    done += [add_organiser(dataset, user, actor) for user in wanted]
     return [sentence for sentence in done if sentence]
 
 
@@ -47,7 +57,9 @@ def add_organiser(dataset: Dataset, user: User, actor: User | None) -> str | Non
     _require_no_stake(dataset, user)
     if actor and actor != user:
         dataset.organiser_invitations.create(user=user, invited_by=actor.username)
-        tell(only(user), dataset, f"{actor} invites you to organise it with them.", page=None)
+        tell_of_invitation(
+            user, dataset, f"{actor} invites you to organise it. Sign in to accept or decline."
+        )
         action = f"Invited {user} to organise"
     else:
         invitation.delete()
@@ -61,8 +73,10 @@ def _require_no_stake(dataset: Dataset, user: User) -> None:
     entrant = entrant_of(dataset, user)
     if not entrant or entrant.standing == Standing.REMOVED:
         return
-    running = entrant.team.submissions.filter(protocol__truth__sealed=True, protocol__phase__revealed_at=None)
-    if running.spending_quota().exists():
+    running = dataset.protocols.filter(truth__sealed=True, phase__revealed_at=None)
+    team = entrant.team
+    has_submitted = team.submissions.filter(protocol__in=running).spending_quota().exists()
+    if has_submitted or (running.exists() and team.members.count() > 1):
         raise Refused(
             f"{user} competes in team {entrant.team}, and an organiser sees the private results. "
             "Remove their entry first, or wait for the reveal.",

@@ -1,23 +1,19 @@
-"""A course's people: entered from a table, with new accounts or by invitation, and ruled on one by one."""
+"""A course's people: entered from a table, with new accounts or by invitation."""
 
 from dataclasses import dataclass
 from http import HTTPStatus
-from pathlib import Path
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from benchmark.accounts.models import Entrant, User
+from benchmark.accounts.models import Entrant, Standing, User
 from benchmark.accounts.signup import add_user, new_password
 from benchmark.accounts.teams import enter, lock_teams
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
-from facebench.tables.limits import Limits
+from evaluation.notices.telling import tell_of_invitation
+from evaluation.organiser.people.entrants import rule_on_entrant
 from facebench.tables.problems import Problem, Rejected
-from facebench.tables.read import read_table
-
-MOST_PEOPLE = 300
-HEADINGS = ("username", "user_name")
 
 
 @dataclass(frozen=True)
@@ -26,25 +22,6 @@ class Enrolled:
     # None for an account that was there already.
     password: str | None
     account: str
-
-
-def read_roster(path: Path) -> list[str]:
-    table = read_table(path, name=path.name, limits=Limits.for_answers(MOST_PEOPLE))
-    column = next((name for name in HEADINGS if name in table.frame), None)
-    if column is None:
-        raise Rejected(Problem("The roster needs a column headed `username`."))
-    if table.frame.height > MOST_PEOPLE:
-        raise Rejected(Problem(f"A roster holds at most {MOST_PEOPLE} people. Upload it in parts."))
-    names: dict[str, str] = {}
-    for row, name in enumerate(table.frame[column].cast(str).fill_null("")):
-        try:
-            User._meta.get_field("username").clean(name, None)
-        except ValidationError as error:
-            raise Rejected(table.problem(row, " ".join(error.messages))) from None
-        if name.casefold() in names:
-            raise Rejected(table.problem(row, f"`{name}` is on the roster twice."))
-        names[name.casefold()] = name
-    return list(names.values())
 
 
 @transaction.atomic
@@ -64,15 +41,16 @@ def _enrol_one(dataset: Dataset, name: str, actor: User) -> Enrolled:
             user, password = add_user(name, made_by=actor)
         except ValidationError as error:
             raise Rejected(Problem(f"`{name}`: {' '.join(error.messages)}")) from None
-        enter(dataset, user, approved=True)
+        Entrant.objects.filter(id=enter(dataset, user, approved=True).id).update(made_account=True)
         return Enrolled(user.username, password, "new")
     if entrant := dataset.entrants.filter(user=user).first():
-        # A roster that is sent again with a few more names must not lift a suspension.
-        if entrant.rulings and not entrant.approved:
-            return Enrolled(user.username, None, "existing: suspended, and stays so")
-        enter(dataset, user, approved=True)
+        # A roster that is sent again with a few more names must not undo a ruling.
+        if entrant.barred or (entrant.rulings and not entrant.approved):
+            return Enrolled(user.username, None, f"existing: {entrant.standing}, and stays so")
+        rule_on_entrant(entrant, Standing.APPROVED, actor)
         return Enrolled(user.username, None, "existing: had entered already")
-    dataset.invitations.get_or_create(user=user, defaults={"invited_by": actor.username})
+    if dataset.invitations.get_or_create(user=user, defaults={"invited_by": actor.username})[1]:
+        tell_of_invitation(user, dataset, f"{actor} invites you to take part. Sign in to accept or decline.")
     return Enrolled(user.username, None, "existing: invited; check that it is theirs")
 
 
@@ -86,16 +64,23 @@ def withdraw_invitation(dataset: Dataset, invitation: int, actor: User) -> None:
     found.delete()
 
 
-def require_right_to_reset(user: User, actor: User) -> None:
+def why_no_reset(user: User, actor: User) -> str | None:
     """To be entered on an organiser's dataset cannot be enough for them to take over an account."""
-    elsewhere = user.entries.exclude(dataset__organisers=actor)
-    if user.made_by_id != actor.id or user.is_organiser or user.organises.exists() or elsewhere.exists():
-        raise Refused(
-            "You can reset only accounts that your roster made and that take part in your datasets alone. "
-            "The server's operator can reset any."
-        )
+    if user.made_by_id != actor.id and not user.entries.filter(made_account=True).exists():
+        return "No roster of yours made this account."
+    if user.is_organiser or user.organises.exists() or user.organiser_invitations.exists():
+        return "This account is an organiser's, or is invited to be one."
+    if any(places.exclude(dataset__organisers=actor).exists() for places in (user.entries, user.invitations)):
+        return "This account takes part in, or is invited to, a dataset that you do not organise."
+    return None
 
 
+def require_right_to_reset(user: User, actor: User) -> None:
+    if reason := why_no_reset(user, actor):
+        raise Refused(f"{reason} Only the server's operator can reset its password.")
+
+
+@transaction.atomic
 def reset_password(entrant: Entrant, actor: User) -> str:
     require_right_to_reset(entrant.user, actor)
     password = new_password(entrant.user)

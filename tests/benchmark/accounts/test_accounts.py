@@ -64,7 +64,7 @@ def test_sealed_entry_needs_approval_and_the_terms(world):
     protocol, user = world.challenge(), world.user("lab")
     Dataset.objects.update(entry_terms="Research only.")
     browser = world.browser(user)
-    browser.post(team_page(protocol))
+    assert browser.post(team_page(protocol)).status_code == 400
     assert "terms" in world.post(user, protocol).json()["detail"]
     browser.post(team_page(protocol), {"accept": "on"})
     assert "approval" in world.post(user, protocol).json()["detail"]

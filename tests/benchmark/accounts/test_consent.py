@@ -79,7 +79,7 @@ def test_roster_approves_whoever_had_asked_to_enter(world, olga, protocol):
 
 def test_roster_that_is_sent_again_lifts_no_suspension(olga, protocol):
     enrol(olga, protocol, "ada")
-    form_on(olga, organise(protocol, "entrants/"), "Suspend").post(olga)
+    form_on(olga, organise(protocol, f"entrants/{Entrant.objects.get().id}/"), "Suspend").post(olga)
     assert "suspended" in enrol(olga, protocol, "ada")["ada"]["account"]
     assert not Entrant.objects.get().approved
 

@@ -18,17 +18,22 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.template.defaulttags import CsrfTokenNode
 from django.utils import timezone
 
-from benchmark.accounts.models import Entrant, Team
+from benchmark.accounts.models import Entrant, Standing, Team
 from benchmark.accounts.tokens import issue_token
 from benchmark.models import Dataset, Protocol, Suite, SuiteColumn
 from evaluation.models import Job, Submission
+from evaluation.notices.telling import announce
 from evaluation.organiser import actions
+from evaluation.organiser.editing import change_dataset
 from evaluation.organiser.people import roster
+from evaluation.organiser.people.entrants import rule_on_entrant
+from evaluation.organiser.people.organisers import add_organiser
 from evaluation.organiser.people.rulings import hide
+from evaluation.submissions.entering import ask_to_enter
 from evaluation.submissions.membership import move
+from evaluation.suites.defining import save_suite
 from evaluation.truths.importing import Choices, import_dataset
 from facebench.synthetic import datasets
-from leaderboard.suites.defining import save_suite
 from tests.benchmark.accounts.test_mail import PASSWORD, link_in, sign_up
 from tests.benchmark.forms.crawl import Found, carry_out, crawl, fill, rolled_back, rows
 from tests.pages import followed, question
@@ -38,6 +43,10 @@ pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[3]
 ADDRESS_BUTTONS = ["Add the address", "Make primary", "Remove", "Send the link again"]
+PEOPLE = (
+    *("team:", "notices", "organiser-invitation", "organise-entrant", "organise-approve"),
+    *("organise-organisers", "organise-remove-organiser", "organise-announcements", "organise-retract"),
+)
 # It changes only who is signed in.
 NO_EFFECT = {"account_logout: Sign out"}
 # Counters and marks that follow from other columns.
@@ -81,6 +90,10 @@ class Scene(Forms):
             **{"kind": "table", "task": "regression", "low": 1, "high": 10, "labels": "", "pc": 0.5},
             "columns": [str(each.protocol) for each in columns],
             "protocols": "all-pairs",
+            ("Invite", "username"): "new",
+            **dict.fromkeys(
+                f"new-{n}-{part}" for n in (1, 2, 3) for part in ("title", "choices", "description", "key")
+            ),
             **{"login": "lab", "password": "secret", "oldpassword": "secret"},
             **{
                 "password1": PASSWORD,
@@ -143,6 +156,32 @@ class Scene(Forms):
         Dataset.objects.filter(slug="closed").update(entry_terms="Research only.")
 
 
+class PeopleScene(Forms):
+    """A challenge with two organisers, entrants of every standing, changed terms and an announcement."""
+
+    def __init__(self, world):
+        olga = world.user("olga", is_organiser=True)
+        dataset = world.load(datasets.write_table(world.folder, subjects=40), organiser=olga).dataset
+        dataset.organisers.add(world.user("oscar"))
+        add_organiser(dataset, world.user("invited"), olga)
+        change_dataset(dataset, {"asks_affiliation": True, "entry_terms": "Research only."}, olga)
+        ada, bea, *_ = [
+            ask_to_enter(dataset, world.user(name), accept_terms=True, affiliation="A lab")
+            for name in ("ada", "bea", "cy", "dan")
+        ]
+        rule_on_entrant(ada, Standing.APPROVED, olga)
+        rule_on_entrant(bea, Standing.DECLINED, olga)
+        change_dataset(dataset, {"entry_terms": "Publish your code."}, olga)
+        ask_to_enter(dataset, ada.user, accept_terms=True)
+        announce(dataset, "Welcome.", olga)
+        self.forms = {}
+        for name in ("olga", "ada", "cy", "invited", "newcomer"):
+            for found in crawl(world.browser(world.user(name)), ["/"]):
+                if found.name.startswith(PEOPLE):
+                    self.forms.setdefault(found.name, found)
+        self.known = {"username": "newcomer"}
+
+
 class MailScene(Forms):
     """The accounts of a server that sends mail: a lost password, a new account, and several addresses."""
 
@@ -160,7 +199,7 @@ class MailScene(Forms):
             (world.browser(), ["/account/login/"]),
             (forgetful, [setting]),
             (new, ["/account/confirm-email/", link_in(mail.outbox[-1])]),
-            (signed_in, ["/account/"]),
+            (signed_in, ["/account/", "/notices/"]),
         ]:
             for found in crawl(browser, starts):
                 self.forms.setdefault(found.name, found)
@@ -187,8 +226,10 @@ def drawn(monkeypatch):
     return places
 
 
-@pytest.fixture(params=["no mail", "mail"])
+@pytest.fixture(params=["no mail", "people", "mail"])
 def scene(request, world):
+    if request.param == "people":
+        return PeopleScene(world)
     if request.param == "mail":
         request.getfixturevalue("with_mail")
         return MailScene(world)
@@ -206,6 +247,8 @@ def test_walk_finds_the_forms_that_exist_only_with_mail(world, with_mail):
 
 
 def test_walk_finds_every_form_of_every_template(drawn, world, request):
+    with rolled_back():
+        assert list(PeopleScene(world).with_questions())
     assert list(Scene(world).with_questions())
     request.getfixturevalue("with_mail")
     assert list(MailScene(world).with_questions())

@@ -64,7 +64,7 @@ def test_old_page_does_not_lift_a_suspension(world, olga, protocol):
     page = organise(protocol, "entrants/")
     old = form_on(olga, page, "Approve")
     for button in ("Approve", "Suspend"):
-        form_on(olga, page, button).post(olga)
+        form_on(olga, f"{page}{Entrant.objects.get().id}/", button).post(olga)
     assert (old.post(olga).status_code, Entrant.objects.get().approved) == (409, False)
 
 

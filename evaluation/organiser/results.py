@@ -78,13 +78,14 @@ class Results:
 def results_of(protocol: Protocol, organiser: User, parameters: QueryDict) -> Results:
     query = cleaned(ResultsQuery(parameters))
     disclosures = [disclose(protocol, split, organiser=organiser) for split in shown_splits(protocol)]
-    # The split that decides comes first.
-    disclosures.sort(key=lambda shown: [Split.ALL, Split.PRIVATE, Split.PUBLIC].index(Split(shown.split)))
+    sort = query["sort"] or NEWEST_FIRST
+    # The split that sorts comes first, and else the one that decides.
+    order = [sort.removeprefix("-"), Split.ALL, Split.PRIVATE, Split.PUBLIC]
+    disclosures.sort(key=lambda shown: order.index(shown.split))
     found = protocol.submissions.filter(check_only=False).select_related("team", "user")
     if query["ranked"]:
         boards = (("id__in", shown.board().values("submission")) for shown in disclosures)
         found = found.filter(Q(*boards, _connector=Q.OR))
-    sort = query["sort"] or NEWEST_FIRST
     page = Paginator(_sorted(found, sort, disclosures), PAGE_SIZE).get_page(query["page"])
     columns, fields = [_cells(shown, list(page)) for shown in disclosures], fields_of(protocol)
     rows = [

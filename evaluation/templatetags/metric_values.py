@@ -1,17 +1,29 @@
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from django import template
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
+from django.utils.safestring import mark_safe
 
 from facebench.scoring import display
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import MetricValue
 
 register = template.Library()
-register.filter(display.heading)
 register.simple_tag(display.number)
 register.simple_tag(display.interval)
+
+
+@register.filter
+def unbroken(title: str) -> str:
+    """A browser would break `1e-3` after its minus, which then reads as another rate."""
+    return mark_safe(re.sub(r"\b1e-\d+", r'<span class="unbroken">\g<0></span>', escape(title)))
+
+
+@register.filter
+def heading(metric: Metric) -> str:
+    return unbroken(display.heading(metric))
 
 
 @register.simple_tag

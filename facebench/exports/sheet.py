@@ -150,22 +150,24 @@ class Sheet:
 
     @property
     def best(self) -> set[tuple[int, int]]:
-        """Row and column of each bold cell. Values that print alike are all bold; a group of one is not."""
+        """Row and column of each bold cell.
+
+        Values that print alike are all bold. A group of one has none, nor has a group that is beaten by a
+        value that is never bold.
+        """
         winners = set()
         for column in range(len(self.columns)):
-            bold_groups: dict[tuple[Metric, str], list[tuple[float, str, int]]] = defaultdict(list)
+            bold_groups: dict[tuple[Metric, str | None], list[tuple[float, str, int]]] = defaultdict(list)
             for row, cell in self.value_cells_in(column).items():
-                if (
-                    cell.bold_group is not None
-                    and cell.metric.compared
-                    and cell.metric_value.value is not None
-                ):
+                if cell.metric.compared and cell.metric_value.value is not None:
                     bold_groups[cell.metric, cell.bold_group].append(
                         (cell.metric_value.value, cell.number, row)
                     )
-            for (metric, _), rivals in bold_groups.items():
-                _, top, _ = (max if metric.higher_is_better else min)(rivals)
-                winners |= {(row, column) for _, number, row in rivals if number == top and len(rivals) > 1}
+            for (metric, group), rivals in bold_groups.items():
+                if group is not None and len(rivals) > 1:
+                    never_bold = bold_groups.get((metric, None), [])
+                    _, top, _ = (max if metric.higher_is_better else min)(rivals + never_bold)
+                    winners |= {(row, column) for _, number, row in rivals if number == top}
         return winners
 
     @property
@@ -189,19 +191,17 @@ class Sheet:
         return " ".join(dict.fromkeys(note for note in notes if isinstance(note, str) and note))
 
     def _about_bold(self) -> str:
-        columns = {column for _, column in self.best}
+        if not self.best:
+            return ""
         left_out = {
             "published" if any(isinstance(each, Published) for each in self.rows[row]) else "unranked"
-            for column in columns
-            for row, cell in self.value_cells_in(column).items()
+            for cells in map(self.value_cells_in, range(len(self.columns)))
+            if any(cell.bold_group is not None for cell in cells.values())
+            for row, cell in cells.items()
             if cell.bold_group is None
         }
-        if left_out:
-            return (
-                f"Bold leaves out the {' and '.join(sorted(left_out))} rows, which may be better. Among the "
-                "others it marks the best, whether or not that is significantly better."
-            )
-        return "The best value is bold, whether or not it is significantly better." if columns else ""
+        unless = f", unless it is in one of the {' or '.join(sorted(left_out))} rows" if left_out else ""
+        return f"The best value is bold{unless}. It need not be significantly better."
 
     @property
     def footnote_letters(self) -> dict[str, str]:

@@ -12,6 +12,10 @@ from facebench.scoring.metric import Metric
 from facebench.scoring.result import MetricValue, MetricValues
 from leaderboard.boards.menus import Menu
 
+# Only longer text may wrap.
+SHORT_TEXT = 20
+TEAM = "Team"
+
 register = template.Library()
 register.filter(words)
 
@@ -21,23 +25,29 @@ def of(metric_values: MetricValues, metric: Metric) -> MetricValue | None:
     return metric_values.get(metric.key)
 
 
-def _cell(cell: Cell, *, textual: bool, best: bool, is_name: bool) -> str:
+def _cell(cell: Cell, *, textual: bool, best: bool) -> str:
     """Written here, as a template would take five times as long over a table of hundreds of cells."""
-    # Only long text may wrap.
-    style = ("name" if len(printed(cell)) > 20 else "") if textual else "num strong" if best else "num"
+    style = (
+        ("name" if len(printed(cell)) > SHORT_TEXT else "") if textual else "num strong" if best else "num"
+    )
     if isinstance(cell, ValueCell):
         content = conditional_escape(metric_value(cell.metric, cell.metric_value, cell.decimals, cell.signed))
     else:
         content = mark_safe(f"<bdi>{escape(printed(cell))}</bdi>")
-    if is_name:
-        return f'<th scope="row" class="{style}">{content}</th>'
     return f'<td class="{style}">{content}</td>'
+
+
+def _name_cell(cell: Cell, team: Cell) -> str:
+    """Two teams may give their methods one name."""
+    below = f" <small><bdi>{escape(printed(team))}</bdi></small>" if team else ""
+    style = "name" if team or len(printed(cell)) > SHORT_TEXT else ""
+    return f'<th scope="row" class="{style}"><bdi>{escape(printed(cell))}</bdi>{below}</th>'
 
 
 def _order(sheet: Sheet, name: str, main: str) -> list[int]:
     """The name's column, then the main one and those after it, then those that were passed over."""
     first = sheet.keys.index(name) if name else 0
-    others = [column for column in range(len(sheet.columns)) if column != first]
+    others = [column for column, key in enumerate(sheet.keys) if column != first and key != TEAM]
     valued = (column for column in others if sheet.value_cells_in(column))
     second = sheet.keys.index(main) if main else next(valued, 0)
     return [first, *sorted(others, key=lambda column: column < second)]
@@ -47,12 +57,11 @@ def _order(sheet: Sheet, name: str, main: str) -> list[int]:
 def table(sheet: Sheet, name: str = "", main: str = "") -> dict[str, Any]:
     """`name` and `main` are columns' keys. By default: the first column, and the first with values."""
     textual, best, headings, order = sheet.textual, sheet.best, sheet.headings, _order(sheet, name, main)
+    team = sheet.keys.index(TEAM) if TEAM in sheet.keys else None
     rows = [
         mark_safe(
-            "".join(
-                _cell(row[at], textual=textual[at], best=(place, at) in best, is_name=at == order[0])
-                for at in order
-            )
+            _name_cell(row[order[0]], None if team is None else row[team])
+            + "".join(_cell(row[at], textual=textual[at], best=(place, at) in best) for at in order[1:])
         )
         for place, row in enumerate(sheet.rows)
     ]
@@ -60,7 +69,7 @@ def table(sheet: Sheet, name: str = "", main: str = "") -> dict[str, Any]:
     return {
         "sheet": sheet,
         "weak": weak,
-        "headings": [(headings[at], textual[at]) for at in order],
+        "headings": [(headings[at], textual[at] or at == order[0]) for at in order],
         "rows": rows,
     }
 

@@ -25,7 +25,14 @@ def test_every_export_cites_a_published_row_and_warns_of_it(world, entered):
     for text in *texts, bundle.read("tables/headline.tex").decode():
         assert CITATION in text
         assert WARNING in text
-        assert "The best value is bold" not in text
+
+
+def test_no_export_sets_a_value_in_bold_above_a_better_published_one(world, entered):
+    get, board = world.browser().get, entered[0].get_absolute_url()
+    (row,) = (line for line in get(board + "board.md").text.splitlines() if "Strong net" in line)
+    accuracy, auc = row.split(" | ")[4:6]
+    assert ("**" in accuracy, "**" in auc) == (False, True)
+    assert rf"\textbf{{{accuracy.split()[0]}}}" not in get(board + "board.tex").text
 
 
 def test_an_export_says_what_it_holds_and_has_the_rank_intervals(world, entered):

@@ -79,11 +79,11 @@ def test_json_holds_values_as_results_do():
     assert written["rows"][0][:3] == [1, "A", metric_value]
 
 
-def test_markdown_shows_percentages_and_the_best_ranked_value_in_bold():
+def test_markdown_shows_percentages_and_the_best_value_in_bold():
     assert FORMATS["md"].write(BOARD).splitlines()[2:7] == [
         "| Rank | Method | Accuracy (%) | MAE |",
         "| --: | :-- | --: | --: |",
-        "| 1 | A | **96.47** [95.90, 97.00] | 0.5000 |",
+        "| 1 | A | 96.47 [95.90, 97.00] | 0.5000 |",
         "| 2 | B | 90.00† | **-0.2500** |",
         "|  | Paper | 99.00 |  |",
     ]
@@ -142,7 +142,9 @@ def test_a_published_row_keeps_its_citation_and_its_warning(key):
     assert all(words in written for words in ("Net", "Doe, 2020", "A misprint."))
 
 
-def test_the_legend_does_not_call_a_bold_value_the_best_above_a_better_one():
-    assert CITED.best == {(0, 1)}
-    assert CITED.legend.startswith("Bold leaves out the published rows")
-    assert Sheet("", CITED.columns, CITED.rows[:2]).legend.startswith("The best value is bold")
+def test_no_value_is_bold_above_a_better_published_one():
+    assert (CITED.best, CITED.legend) == (set(), "")
+    leading = Sheet("", CITED.columns, [["C", ValueCell(MAE, MetricValue(0.1))], *CITED.rows])
+    assert leading.best == {(0, 1)}
+    assert leading.legend.startswith("The best value is bold, unless it is in one of the published rows.")
+    assert Sheet("", CITED.columns, CITED.rows[:2]).legend.startswith("The best value is bold. ")

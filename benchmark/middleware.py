@@ -1,5 +1,6 @@
 """Refuses oversized requests before they are read, and turns refusals and outages into answers."""
 
+from http import HTTPStatus
 from typing import Any
 
 from django.contrib import messages
@@ -12,6 +13,8 @@ from benchmark.errors.refusals import as_refusal, is_api, require_body_size
 from benchmark.requests import arrivals
 from benchmark.requests.confirmation import Unconfirmed
 
+# From the script that sends a file. A redirect would be followed unseen, so it gets only the address.
+SCRIPTED = "X-Facebench-Upload"
 SIGNED_OUT = "You are signed out, so nothing was uploaded. Sign in, then send the file again."
 
 
@@ -40,6 +43,8 @@ class RefusalMiddleware(MiddlewareMixin):
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         arrivals.end(request)
+        if SCRIPTED in request.headers and response.status_code == HTTPStatus.FOUND:
+            response.status_code = HTTPStatus.NO_CONTENT
         return response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:

@@ -53,6 +53,7 @@ class Setting(models.TextChoices):
     UNRESTRICTED_LABELLED = "unrestricted-labelled", "Unrestricted, labelled outside data"
 
 
+UNNAMED_CHECK = "Format check"
 UPHELD = Q(status=Status.SCORED, hidden_reason="", team__ban_reason="", team__suspended=False)
 # On an open board.
 LISTED = UPHELD & Q(complete=True, check_only=False, private=False, withdrawn=False)
@@ -153,7 +154,7 @@ class Submission(models.Model):
     values_file = models.CharField(max_length=200, blank=True)
     # Of both files. They count towards the user's cap.
     stored_bytes = models.PositiveBigIntegerField(default=0)
-    # When a rejected file is deleted.
+    # When a rejected or checked file is deleted.
     kept_until = models.DateTimeField(null=True)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
@@ -209,9 +210,10 @@ class Submission(models.Model):
 
     @property
     def form_url(self) -> str:
+        """The upload's form, filled in as it was."""
         if self.metric:
-            return reverse("upload-embeddings", args=[self.protocol.dataset.slug])
-        return reverse("upload", args=self.protocol.slugs)
+            return f"{reverse('upload-embeddings', args=[self.protocol.dataset.slug])}?like={self.id}"
+        return f"{reverse('upload', args=self.protocol.slugs)}?like={self.id}"
 
     def siblings(self) -> Submissions:
         """All submissions of its upload of embeddings, the first one first."""

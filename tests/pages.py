@@ -36,7 +36,7 @@ class Page(HTMLParser):
             self.links.append(urljoin(self.address, attrs["href"]))
         elif tag == "form" and (attrs.get("method") or "").lower() == "post":
             self.form, self.buttons = Form(urljoin(self.address, attrs.get("action") or "")), []
-        elif not self.form or "disabled" in attrs:
+        elif not self.form or (tag != "button" and "disabled" in attrs):
             return
         elif tag == "button":
             self.open, self.text = attrs, ""
@@ -73,7 +73,7 @@ class Page(HTMLParser):
             return
         if tag == "textarea":
             self.add(self.open["name"], self.text.removeprefix("\n").replace("\n", "\r\n"))
-        elif tag == "button":
+        elif tag == "button" and "disabled" not in self.open:
             own = {self.open["name"]: [self.open.get("value") or ""]} if "name" in self.open else {}
             self.buttons.append((" ".join(self.text.split()), own))
         elif tag == "form":

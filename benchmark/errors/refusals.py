@@ -49,10 +49,13 @@ def as_refusal(error: Exception) -> Refused | None:
     return error if isinstance(error, Refused) else None
 
 
+def over_limit(limit: int) -> str:
+    return f"The upload is over the limit of {megabytes(limit)}. Trim it, or compress it."
+
+
 def require_size(size: int, limit: int) -> None:
     if size > limit:
-        message = f"The upload is over the limit of {megabytes(limit)}. Trim it, or compress it."
-        raise Refused(message, status=HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+        raise Refused(over_limit(limit), status=HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
 
 
 def require_body_size(request: HttpRequest, file_limit: int) -> None:

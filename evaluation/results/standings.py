@@ -89,7 +89,9 @@ def why_unranked(submission: Submission, result: Result, disclosure: Disclosure)
         "It is withdrawn.": submission.withdrawn,
         f"The organiser has hidden it: {submission.hidden_reason}": submission.hidden_reason,
         f"The organiser has banned its team: {submission.team.ban_reason}": submission.team.ban_reason,
-        "It covers only some of the folds.": not submission.complete,
+        f"It covers only some of the folds. To be ranked, send one file with all {truth.trials:,} trials.": (
+            not submission.complete
+        ),
         "It is private, so it takes no part in the contest unless you make it public before the close.": (
             submission.private and running
         ),
@@ -107,7 +109,7 @@ def why_unranked(submission: Submission, result: Result, disclosure: Disclosure)
 
 @transaction.atomic
 def change_own(submission: Submission, *, declared: Given | None = None, **fields: object) -> None:
-    """A team's change to its submission: name, links, declared values, or private, final or withdrawn."""
+    """A team's change to its submission: to what it says of it, or to private, final or withdrawn."""
     if declared:
         mend(submission, declared)
     protocol = Protocol.objects.lock(submission.protocol_id)
@@ -115,6 +117,8 @@ def change_own(submission: Submission, *, declared: Given | None = None, **field
     if submission.withdrawn:
         raise Refused("This submission is withdrawn.")
     changes = {name: value for name, value in fields.items() if getattr(submission, name) != value}
+    if "setting" in changes and not (changes["setting"] and protocol.training_settings):
+        raise Refused("Only a protocol with training settings takes one, and it needs one.", status=400)
     if changes.keys() & CHOICES:
         _require_free(protocol, submission, changes)
     if changes.get("withdrawn"):

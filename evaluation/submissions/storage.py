@@ -1,11 +1,14 @@
-"""How much one user may store, and for how long a rejected file stays."""
+"""How much one user may store, and for how long a rejected or checked file stays."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from http import HTTPStatus
 
 from django.conf import settings
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import Q, Sum
 from django.utils import timezone
@@ -25,6 +28,7 @@ REJECTED_FILES = 3
 REJECTED_TIME = timedelta(days=1)
 # A file that its user is being asked about stays this long, however many more they send.
 ANSWER_TIME = timedelta(hours=1)
+GONE = "This file is no longer kept. Upload it again."
 
 
 def _largest_upload(version: TruthVersion) -> int:
@@ -43,12 +47,20 @@ def storage_cap(user: User) -> int:
     return max(LEAST_CAP, LARGEST_UPLOADS * largest)
 
 
+def _used(user: User) -> int:
+    return int(user.submissions.aggregate(used=Sum("stored_bytes", default=0))["used"])
+
+
 def require_room(user: User, size: int) -> None:
     """Call it holding the user's lock."""
-    used = user.submissions.aggregate(used=Sum("stored_bytes", default=0))["used"]
+    used = _used(user)
     if not settings.USER_MEGABYTES and used + size <= LEAST_CAP:
         return
     if used + size > (cap := storage_cap(user)):
+        # A checked file is kept only to save its user an upload, and must never cost them one.
+        drop_files(user.submissions.filter(check_only=True, kept_until__isnull=False, question__isnull=True))
+        used = _used(user)
+    if used + size > cap:
         raise Refused(
             f"Your files take {megabytes(used)} on this server, and this one would pass your limit of "
             f"{megabytes(cap)}. Send it compressed, or ask the server's operator to raise the limit.",
@@ -61,10 +73,8 @@ def settle_file(submissions: list[Submission]) -> None:
     first, statuses = submissions[0], {each.status for each in submissions}
     if any(each.waiting for each in submissions):
         return
-    # A question is answered without a second upload, so its file stays.
-    if first.check_only and not any(each.question for each in submissions):
-        drop_files(Submission.objects.filter(id=first.id))
-    elif Status.REJECTED in statuses and (first.check_only or Status.SCORED not in statuses):
+    # So that a question is answered, and a checked file submitted, without a second upload.
+    if first.check_only or (Status.REJECTED in statuses and Status.SCORED not in statuses):
         keep_briefly(first)
 
 
@@ -74,15 +84,24 @@ def settle_shared_file(submission: Submission) -> None:
     settle_file(list(submission.siblings()))
 
 
-def keep_briefly(rejected: Submission) -> None:
-    """Starts the time of a file that was just rejected, and ends that of its user's older ones."""
+def keep_briefly(unscored: Submission) -> None:
+    """Starts the time of a file that was just rejected or checked, and ends that of its user's older ones."""
     now = timezone.now()
-    Submission.objects.filter(id=rejected.id).update(kept_until=now + REJECTED_TIME)
-    kept = Submission.objects.filter(user=rejected.user_id, kept_until__isnull=False)
+    Submission.objects.filter(id=unscored.id).update(kept_until=now + REJECTED_TIME)
+    kept = Submission.objects.filter(user=unscored.user_id, kept_until__isnull=False)
     newest = list(kept.order_by("-created_at").values_list("id", flat=True)[:REJECTED_FILES])
     older = kept.exclude(id__in=newest)
     older.filter(kept_until__gt=now + ANSWER_TIME).update(kept_until=now + ANSWER_TIME)
     drop_files(older.filter(question__isnull=True) | kept.filter(kept_until__lt=now))
+
+
+@contextmanager
+def kept_file(earlier: Submission) -> Iterator["UploadedFile[bytes]"]:
+    """Its file, as if it had just been uploaded again."""
+    if not (earlier.file and default_storage.exists(earlier.file)):
+        raise Refused(GONE, status=HTTPStatus.GONE)
+    with default_storage.open(earlier.file) as stored:
+        yield UploadedFile(stored, earlier.file_name, size=stored.size)
 
 
 def drop_expired_files() -> None:

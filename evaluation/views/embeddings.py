@@ -1,6 +1,8 @@
 """The page that takes embeddings for a dataset, and the page of all that one upload gave."""
 
 from collections import defaultdict
+from datetime import datetime
+from typing import NamedTuple, cast
 from uuid import UUID
 
 from django.contrib.auth.decorators import login_required
@@ -8,20 +10,36 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
-from benchmark.accounts.models import SignedInRequest
+from benchmark.accounts.models import SignedInRequest, User
 from benchmark.accounts.teams import entrant_of, why_not_entered
 from benchmark.errors.refusals import takes_file
 from benchmark.forms import refusals_on, status_of
+from benchmark.models import Protocol
 from benchmark.views import find_dataset
 from evaluation.embeddings.images import embeddings_limit, opened_protocols
 from evaluation.forms import EmbeddingsForm
 from evaluation.models import Submission
 from evaluation.results.disclosure import primary_values
 from evaluation.results.entries import forfeits
-from evaluation.submissions.rules import closing_time, sent_at, slots, why_shut
+from evaluation.submissions.rules import Slots, closing_time, slots, why_shut
 from evaluation.submissions.submitting import submit_embeddings
+from evaluation.views.sending import earlier_upload, name_limit, send
 from facebench.tables.limits import megabytes
 from facebench.tables.problems import Problem, Question
+
+
+class Standing(NamedTuple):
+    """A team's place on one protocol."""
+
+    protocol: Protocol
+    shut: str | None
+    closes_at: datetime | None
+    slots: Slots | None
+    forfeits: bool
+
+    @property
+    def takes_more(self) -> bool:
+        return not self.shut and (not self.slots or bool(self.slots.today or self.slots.extra))
 
 
 def _file_limit(request: HttpRequest, dataset: str) -> int:
@@ -39,35 +57,38 @@ def upload(request: HttpRequest, dataset: str) -> HttpResponse:
         raise Http404
     entrant = entrant_of(found, request.user)
     team = entrant.team if entrant else None
-    running = [each.slug for each in opened if not why_shut(each, team, now)]
-    form = EmbeddingsForm(protocols=opened, ticked=running)
-    if request.method == "POST":
-        assert request.user.is_authenticated
-        form = EmbeddingsForm(request.POST, request.FILES, protocols=opened, ticked=running)
-        if form.is_valid():
-            draft, given = form.instance, form.cleaned_data
-            draft.name, draft.created_at = draft.name or "Format check", sent_at(request)
-            with refusals_on(form):
-                taken = submit_embeddings(draft, found, given["protocols"], given["file"], request.user)
-                return redirect(taken[0].upload_url)
     standings = [
-        {
-            "protocol": each,
-            "shut": why_shut(each, team, now),
-            "closes_at": closing_time(each, team),
-            "slots": each.sealed and slots(each, team, now),
-            "forfeits": team and forfeits(each, team),
-        }
+        Standing(
+            each,
+            why_shut(each, team, now),
+            closing_time(each, team),
+            slots(each, team, now) if each.sealed else None,
+            bool(team and forfeits(each, team)),
+        )
         for each in protocols
     ]
+    like = earlier_upload(request, found)
+    running = [each.protocol.slug for each in standings if each.protocol in opened and each.takes_more]
+    asked = {each.protocol.slug for each in like if each.metric}
+    ticked = [slug for slug in running if slug in asked] or running or [each.slug for each in opened]
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = EmbeddingsForm(*posted, protocols=opened, ticked=ticked, like=like)
+    name_limit(form, embeddings_limit(opened))
+    if form.is_valid():
+        user, slugs = cast(User, request.user), form.cleaned_data["protocols"]
+        with refusals_on(form):
+            taken = send(
+                request, form, lambda draft, file: submit_embeddings(draft, found, slugs, file, user)
+            )
+            return redirect(taken[0].upload_url)
     context = {
         "dataset": found,
         "form": form,
         "team": team,
         "obstacle": why_not_entered(found, entrant),
         "opened": opened,
-        "running": running,
-        "standings": [each for each in standings if each["shut"] or each["slots"] or each["closes_at"]],
+        "may_submit": running,
+        "standings": [each for each in standings if each.shut or each.slots or each.closes_at],
         "server": request.build_absolute_uri("/").rstrip("/"),
         "embeddings_limit": megabytes(embeddings_limit(opened)),
     }

@@ -19,10 +19,11 @@ from benchmark.requests.confirmation import require_confirmation
 from evaluation.forms import ChangeForm
 from evaluation.models import Submission
 from evaluation.results.disclosure import primary_values
-from evaluation.results.entries import forfeits
+from evaluation.results.entries import FINAL_ENTRIES
 from evaluation.results.standings import change_own
 from evaluation.submissions import choosing
-from evaluation.submissions.rules import is_closed, sent_at
+from evaluation.submissions.picks import picks_for
+from evaluation.submissions.rules import sent_at
 
 
 def _own(request: SignedInRequest, id: UUID) -> Submission:
@@ -34,12 +35,18 @@ def history(request: SignedInRequest) -> HttpResponse:
     # An upload's own page lists the protocols that it left out.
     entered = Submission.objects.filter(upload=OuterRef("upload"), left_out=False)
     shown = Submission.objects.history_of(request.user).exclude(Exists(entered), left_out=True)
-    page = Paginator(shown, 50).get_page(request.GET.get("page"))
-    contests = dict.fromkeys((each.protocol, each.team) for each in page if each.private or each.withdrawn)
+    page = Paginator(shown.select_related("user"), 50).get_page(request.GET.get("page"))
+    contests = picks_for(list(page))
+    rows = []
+    for submission, disclosure, value in primary_values(list(page)):
+        picks = contests.get((submission.protocol, submission.team))
+        rows.append((submission, disclosure, value, picks and picks.can_change(submission)))
     context = {
         "page": page,
-        "rows": primary_values(list(page)),
-        "forfeited": [each for each, team in contests if not is_closed(each, team) and forfeits(each, team)],
+        "rows": rows,
+        "contests": contests.values(),
+        "final_entries": FINAL_ENTRIES,
+        "banned": dict.fromkeys(each.team for each in page if each.team.ban_reason),
     }
     return render(request, "evaluation/mine.html", context)
 

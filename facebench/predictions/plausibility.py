@@ -9,7 +9,7 @@ import numpy.typing as npt
 from facebench.datasets.truth import Truth
 from facebench.metrics.roc import Roc
 from facebench.predictions.format import Answers, Predictions
-from facebench.predictions.polarity import polarity_of
+from facebench.predictions.polarity import PLURALS, polarity_of
 from facebench.predictions.scores import thinned
 from facebench.tables.problems import Problem, Question, Rejected, Unclear, counted, listed, quoted
 
@@ -116,4 +116,5 @@ def _backwards(predictions: Predictions) -> Rejected:
     cause = f"The scores run backwards: they were read as {read}, but the same person's images score {way}."
     if polarity_of(column or ""):
         return Rejected(Problem(f"{cause} Rename the column {quoted(column)} to `{meant}`."))
-    return Unclear(Problem(f"{cause} Set the polarity to {meant}."), question=Question("polarity", (meant,)))
+    remedy = f"Say that the scores are {PLURALS[meant]}."
+    return Unclear(Problem(f"{cause} {remedy}"), question=Question("polarity", (meant,)))

@@ -17,6 +17,7 @@ HEADINGS: dict[Polarity, re.Pattern[str]] = {
     "similarity": re.compile(rf"{KIND}(similarit(y|ies)|sims?)(_scores?)?"),
     "distance": re.compile(rf"{KIND}(distances?|dists?)(_(scores?|l2|cosine))?|angles?(_(deg|rad)[a-z]*)?"),
 }
+PLURALS = {"similarity": "similarities", "distance": "distances"}
 
 
 def polarity_of(heading: str) -> Polarity | None:
@@ -28,19 +29,19 @@ def polarity_of(heading: str) -> Polarity | None:
 def stated_polarity(heading: str, trials: Trials, options: Options) -> Polarity:
     """An open protocol may assume similarities, since its labels show scores that run backwards."""
     named = polarity_of(heading)
-    if named and options.polarity not in (None, named):
+    if named and options.polarity and options.polarity != named:
         raise Rejected(
             Problem(
-                f"The polarity was given as {options.polarity}, but the heading {quoted(heading)} says "
-                f"{named}. Leave out the polarity, or rename the column."
+                f"You said that the scores are {PLURALS[options.polarity]}, but the heading "
+                f"{quoted(heading)} says {PLURALS[named]}. Leave that to the heading, or rename the column."
             )
         )
     polarity = options.polarity or named
     if polarity is None and trials.sealed:
         raise Unclear(
             Problem(
-                "Say whether higher or lower scores mean more alike: choose the polarity, or name the "
-                "column `similarity` or `distance`."
+                "Say whether the scores are similarities (higher is more alike) or distances (lower is), or "
+                "name the column `similarity` or `distance`."
             ),
             question=Question("polarity", get_args(Polarity)),
         )

@@ -94,5 +94,5 @@ def rivals_of(submission: Submission, disclosure: Disclosure, viewer: Viewer) ->
     if viewer.is_authenticated:
         own = submission.protocol.submissions.history_of(viewer).filter(status=Status.SCORED, complete=True)
         for key, name, sent in own.exclude(values_file="").values_list("id", "name", "created_at")[:RIVALS]:
-            rivals.setdefault(key, (key, name, f"yours, {sent:%d %b %H:%M} UTC"))
+            rivals.setdefault(key, (key, name, f"yours, {sent:%Y-%m-%d %H:%M} UTC"))
     return [row for key, row in rivals.items() if key != submission.id]

@@ -69,11 +69,15 @@ def test_upload_past_the_cap_is_refused_until_files_go(world, settings):
     assert world.post(ada, protocol, JUNK).status_code == 202
 
 
-def test_stored_answers_count_and_a_checked_file_does_not(world):
+def test_stored_answers_count_and_a_checked_file_gives_way_at_the_cap(world, settings):
     protocol = world.pairs()
     scored, checked = (world.score("ada", protocol, check_only=only) for only in (False, True))
     assert scored.stored_bytes == len(scores(protocol)) + 8 * protocol.truth.trials
-    assert checked.stored_bytes == 0
+    assert checked.stored_bytes == len(scores(protocol))
+    settings.USER_MEGABYTES = 1
+    for name in "abc":
+        world.score("ada", protocol, JUNK, name=name, check_only=True)
+    assert kept() == ["Method", "c"]
 
 
 def test_default_cap_grows_to_hold_five_uploads_at_the_size_of_ijb_c(world):

@@ -4,13 +4,47 @@ const pad = (number) => String(number).padStart(2, "0");
 const localDay = (time) => `${time.getFullYear()}-${pad(time.getMonth() + 1)}-${pad(time.getDate())}`;
 const localClock = (time) => `${pad(time.getHours())}:${pad(time.getMinutes())}`;
 
+// A time as messages write it. Users' own text and code are left alone.
+const IN_UTC = /\b(\d{4}-\d\d-\d\d) (\d\d:\d\d)(:\d\d)? UTC\b/g;
+const VERBATIM = "bdi, code, pre, textarea, time, div.prose, div.card";
+
 function localiseTimes() {
   const zones = new Intl.DateTimeFormat(undefined, { timeZoneName: "short" });
+  const local = (time, seconds = "") => {
+    const zone = zones.formatToParts(time).find((part) => part.type === "timeZoneName").value;
+    return `${localDay(time)} ${localClock(time)}${seconds} ${zone}`;
+  };
   for (const element of document.querySelectorAll("time[datetime]")) {
     const time = new Date(element.dateTime);
-    const zone = zones.formatToParts(time).find((part) => part.type === "timeZoneName").value;
-    element.textContent = "day" in element.dataset ? localDay(time) : `${localDay(time)} ${localClock(time)} ${zone}`;
+    element.textContent = "day" in element.dataset ? localDay(time) : local(time);
   }
+  const texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const text = texts.currentNode;
+    if (!text.data.includes(" UTC") || text.parentElement.closest(VERBATIM)) continue;
+    text.data = text.data.replace(IN_UTC, (written, day, clock, seconds) => {
+      const time = new Date(`${day}T${clock}Z`);
+      return isNaN(time) ? written : local(time, seconds);
+    });
+  }
+}
+
+// A page that waits replaces a part of itself, which would drop the keyboard's place in that part.
+function keepFocusWhilePolling() {
+  const nameOf = (element) => [element.tagName, element.getAttribute("href"), element.ariaLabel].join();
+  let last, focused;
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    const part = new DOMParser().parseFromString(detail.serverResponse, "text/html").getElementById(detail.target.id)?.outerHTML;
+    if (part === last) detail.shouldSwap = false;
+    last = part;
+    focused = detail.target.contains(document.activeElement) && nameOf(document.activeElement);
+  });
+  document.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (!focused) return;
+    const again = [...target.querySelectorAll("a, button, summary, [tabindex]")].find((each) => nameOf(each) === focused);
+    if (!again) target.tabIndex = -1;
+    (again ?? target).focus({ preventScroll: true });
+  });
 }
 
 function localiseTimeFields() {
@@ -48,4 +82,5 @@ applyChoicesAtOnce();
 localiseTimes();
 localiseTimeFields();
 addCopyButtons();
+keepFocusWhilePolling();
 document.addEventListener("htmx:afterSwap", localiseTimes);

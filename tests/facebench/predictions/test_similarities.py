@@ -145,7 +145,7 @@ def test_a_polarity_that_contradicts_the_heading_is_rejected(sealed, full, refus
 def test_only_an_exact_heading_states_the_polarity(name, full, read, refusal, pairs, similarities):
     rows = full.select("id", pl.col("score").alias(name))
     assert read(rows, pairs).values.tolist() == similarities.tolist()
-    assert "choose the polarity" in refusal(rows, pairs, sealed=True)
+    assert "Say whether the scores are similarities" in refusal(rows, pairs, sealed=True)
     assert read(rows, pairs, sealed=True, polarity="similarity").values.tolist() == similarities.tolist()
 
 

@@ -25,7 +25,7 @@ class Renderer(TemplatesSetting):
 
 def cleaned(form: BaseForm) -> dict[str, Any]:
     if not form.is_valid():
-        causes = " ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items())
+        causes = " ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items())
         raise Refused(causes, status=HTTPStatus.BAD_REQUEST)
     return form.cleaned_data
 

@@ -62,7 +62,9 @@ function showRefusal(form, request) {
   const again = page.querySelector("form[data-upload]");
   if (again?.querySelector(".errorlist")) {
     fileField(again).files = fileField(form).files;
-    form.replaceWith(again);
+    // With what stands around it, such as the quota that is left.
+    const part = (each) => each.closest("section") ?? each;
+    part(form).replaceWith(part(again));
     markDropZone(again);
     localiseTimes();
     return point(again.querySelector(".errorlist"));

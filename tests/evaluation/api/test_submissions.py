@@ -53,12 +53,14 @@ def test_unreadable_file_is_rejected_in_words_that_any_database_can_store(world,
     assert all(problem["message"].isprintable() for problem in submission["problems"])
 
 
-def test_check_scores_nothing_and_keeps_no_file(world, protocol, user, django_capture_on_commit_callbacks):
+def test_check_scores_nothing_and_keeps_its_file_only_briefly(
+    world, protocol, user, django_capture_on_commit_callbacks
+):
     with django_capture_on_commit_callbacks(execute=True):
         check = polled(world, user, world.post(user, protocol, ending="checks/"))
     assert (check["status"], check["problems"], check["result"]) == ("scored", [], None)
     assert world.rows(protocol) == []
-    assert not default_storage.exists(f"uploads/{Submission.objects.get().id}")
+    assert Submission.objects.get().kept_until
     assert polled(world, user, world.post(user, protocol, b"id,score\nx,1", ending="checks/"))["problems"]
 
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 import numpy as np
 import polars as pl
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 import facebench
@@ -14,6 +15,7 @@ from benchmark.models import TruthVersion
 from evaluation.jobs import orphans
 from evaluation.models import Submission
 from evaluation.submissions.erasing import erase_account
+from evaluation.submissions.storage import drop_expired_files
 from facebench.synthetic import datasets
 from tests.world import api
 
@@ -110,9 +112,12 @@ def test_two_rows_for_each_pair(world, protocol):
     assert auc(world, made[protocol.slug]) > 0.9
 
 
-def test_check_scores_nothing_and_keeps_no_file(world, protocol):
+def test_check_scores_nothing_and_keeps_its_file_only_briefly(world, protocol):
     made = world.embedded("lab", protocol, file_of(images(world, protocol)), ending="embeddings/checks/")
     assert {each.status for each in made.values()} == {"scored"}
+    assert len(stored(world, "uploads")) == 1
+    Submission.objects.exclude(kept_until=None).update(kept_until=F("created_at"))
+    drop_expired_files()
     assert stored(world, "uploads") == stored(world, "answers") == []
 
 

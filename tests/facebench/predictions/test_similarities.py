@@ -150,8 +150,8 @@ def test_only_an_exact_heading_states_the_polarity(name, full, read, refusal, pa
 
 
 def test_backward_scores_are_rejected_never_flipped(full, refusal, pairs):
-    assert "polarity to distance" in refusal(full.select("id", cosine=1 - pl.col("score")), pairs)
-    assert "polarity to similarity" in refusal(full, pairs, polarity="distance")
+    assert "the scores are distances" in refusal(full.select("id", cosine=1 - pl.col("score")), pairs)
+    assert "the scores are similarities" in refusal(full, pairs, polarity="distance")
 
 
 def test_a_sealed_protocol_needs_the_polarity(full, read, refusal, pairs, similarities):

@@ -112,12 +112,15 @@ def test_two_rows_for_each_pair(world, protocol):
     assert auc(world, made[protocol.slug]) > 0.9
 
 
-def test_check_scores_nothing_and_keeps_its_file_only_briefly(world, protocol):
+def test_check_scores_nothing_and_keeps_its_file_only_briefly(
+    world, protocol, django_capture_on_commit_callbacks
+):
     made = world.embedded("lab", protocol, file_of(images(world, protocol)), ending="embeddings/checks/")
     assert {each.status for each in made.values()} == {"scored"}
     assert len(stored(world, "uploads")) == 1
     Submission.objects.exclude(kept_until=None).update(kept_until=F("created_at"))
-    drop_expired_files()
+    with django_capture_on_commit_callbacks(execute=True):
+        drop_expired_files()
     assert stored(world, "uploads") == stored(world, "answers") == []
 
 

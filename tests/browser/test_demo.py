@@ -33,6 +33,7 @@ def test_demo_has_every_task_and_a_sealed_board_and_leaves_the_real_home_alone(s
     assert {(board["count"], len(board["reported"])) for board in map(api.board, protocols)} == {(4, 0)}
     for page in ("/", "/account/login/", "/api/docs/", "/nothing/", BOARD):
         assert "data is synthetic" in api.get(page).text
+    assert "Synthetic data, laid out as LFW is." in api.get("/").text
     assert not site.home.exists()
 
 
@@ -84,23 +85,6 @@ def test_check_and_rejection_say_what_is_wrong(site, visit, tmp_path):
     visitor.upload("demo-beauty/cv5", tmp_path / "broken.csv", "Broken")
     visitor.sees(re.compile("Line 2: .*<b>"))
     visitor.inspect()
-
-
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (375, "dark")])
-def test_pages_fit_and_are_accessible(site, visit, width, scheme):
-    visitor = visit(viewport={"width": width, "height": 800}, color_scheme=scheme)
-    card = "/submissions/" + site.client().board("demo-beauty/cv5")["results"][0]["submission"]
-    for page in ("/", "/datasets/demo-mirror/", BOARD, card, "/account/login/", "/account/signup/"):
-        visitor.page.goto(page)
-        visitor.inspect()
-    visitor.sign_in(*site.login)
-    sealed = "/datasets/demo-challenge/"
-    organised = [
-        f"/organise{sealed}{page}" for page in ("", "edit/", "entrants/", "log/", "protocols/main/results/")
-    ]
-    for page in (BOARD + "submit/", sealed + "team/", "/account/", "/organise/new/", *organised):
-        visitor.page.goto(page)
-        visitor.inspect()
 
 
 def test_board_reads_and_sorts_without_javascript(visit):

@@ -3,7 +3,14 @@ import io
 import re
 import zipfile
 
+import numpy as np
+import polars as pl
 import pytest
+
+from facebench.datasets.spec import ImportOptions
+from facebench.synthetic.datasets import DemoDataset
+from tests.facebench.exports.conftest import typeset  # noqa: F401
+from tests.facebench.exports.test_latex import document
 
 CITATION, WARNING = "Doe and Roe, 2020, Table 2", "This may be a misprint."
 
@@ -62,3 +69,40 @@ def test_every_format_names_its_slice_filter_and_search(world, entered, format):
 
 def test_csv_of_a_whole_open_board_needs_no_selection(world, entered):
     assert "Selection" not in world.browser().get(entered[0].get_absolute_url() + "board.csv").text
+
+
+@pytest.mark.slow
+def test_latex_of_a_board_with_a_slice_of_5000_characters_is_typeset_unscaled(world, typeset):  # noqa: F811
+    rows, long = np.arange(400), "W" * 5000
+    sites = np.where(rows % 4 < 2, long, "south")
+    table = pl.DataFrame({"id": rows, "label": rows % 2, "fold": rows // 100 + 1, "slice_site": sites})
+    table.write_csv(path := world.folder / "sites.csv")
+    protocol = world.load(DemoDataset("table", "sites", "Sites", (path,), ImportOptions(task="verification")))
+    world.score("lab", protocol, name="MyNet")
+    get, board = world.browser().get, protocol.get_absolute_url()
+    code = get(board + "board.tex", {"slice": f"site={long}"}).text
+    text, log = typeset(document(code, "twocolumn"))
+    assert "MyNet" in text
+    assert "200 trials" in " ".join(text.split())
+    assert not re.search("Overfull|too large", log)
+    assert min(map(int, re.findall(r"\\fontsize\{(\d+)", code))) == 7
+    assert not re.search("resizebox|scalebox|tiny", code)
+    assert len(get(board + "board.csv", {"slice": f"site={long}"}).text) < 2000
+
+
+@pytest.mark.slow
+def test_real_scut_boards_cite_their_papers_and_bold_nothing_that_a_paper_beats(world, data):
+    lists = data / "scut-fbp5500/train_test_files.zip"
+    protocols = world.load(DemoDataset("scut-fbp5500", "scut", "", (lists,))).dataset.protocols
+    cv5, cv10 = (protocols.get(slug=slug) for slug in ("cv5", "cv10"))
+    for seed in range(2):
+        world.score(f"lab{seed}", cv5, skill=0.3, seed=seed)
+    get = world.browser().get
+    code = get(cv5.get_absolute_url() + "board.tex").text
+    assert "0.8997" in code
+    best = world.board(cv5)["results"][0]["metrics"]["pc"]["value"]
+    assert f"& {best:.4f} &" in code
+    assert best < 0.8997
+    rows = list(csv.DictReader(io.StringIO(get(cv10.get_absolute_url() + "board.csv").text)))
+    assert all(row["Method_citation"] for row in rows)
+    assert "misprint" in rows[0]["Method_note"]

@@ -15,12 +15,14 @@ GOAL = 3
 BOARD = "/datasets/{}/protocols/main/"
 # Each address takes the ids of two entries. Beside it is the same without slices, and what it must hold.
 CARD, PAIR = "/submissions/{0}/", "/compare/?a={0}&b={1}"
+PAIR_CSV = "/compare/metrics.csv?a={0}&b={1}"
 PAGES = {
     "card": (CARD, CARD, b"Results by c0"),
     "card, last page of the last column": (CARD + "?by=c19&page=20", CARD, b"v499"),
     "kept ROC": (CARD + "plots/roc.svg", CARD + "plots/roc.svg", b"<svg"),
     "kept plot of a column": (CARD + "plots/by-c19.svg", CARD + "plots/folds.svg", b"<svg"),
     "comparison's page": (PAIR, PAIR, b"c0: v0"),
+    "comparison's metrics as CSV": (PAIR_CSV, PAIR_CSV, b"A minus B"),
 }
 
 

@@ -1,7 +1,7 @@
 """Entering a dataset, in a team of one's own."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import count
 
 from django.db import transaction
@@ -10,6 +10,9 @@ from django.utils import timezone
 from benchmark.accounts.models import Entrant, Standing, Team, User, Viewer, new_secret
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
+
+# In one query.
+TEAMS_AT_ONCE = 5000
 
 
 def entrant_of(dataset: Dataset, viewer: Viewer) -> Entrant | None:
@@ -48,15 +51,22 @@ def owes_affiliation(dataset: Dataset, entrant: Entrant | None) -> bool:
     return dataset.asks_affiliation and not (entrant and entrant.affiliation)
 
 
-def affiliations(teams: Iterable[int]) -> dict[int, str]:
+def affiliations(teams: Sequence[int]) -> dict[int, str]:
     """Of each team's approved members, in the order of joining, where the dataset asks for them."""
-    members = Entrant.objects.filter(team__in=teams, approved=True, dataset__asks_affiliation=True)
+    members = Entrant.objects.filter(approved=True, dataset__asks_affiliation=True).exclude(affiliation="")
     found: dict[int, dict[str, str]] = defaultdict(dict)
-    for team, name in (
-        members.exclude(affiliation="").order_by("joined_at", "id").values_list("team", "affiliation")
-    ):
-        found[team].setdefault(name.casefold(), name)
+    for start in range(0, len(teams), TEAMS_AT_ONCE):
+        some = members.filter(team__in=teams[start : start + TEAMS_AT_ONCE]).order_by("joined_at", "id")
+        for team, name in some.values_list("team", "affiliation"):
+            found[team].setdefault(name.casefold(), name)
     return {team: "; ".join(names.values()) for team, names in found.items()}
+
+
+def show_affiliations(team: Team) -> None:
+    """Inside a transaction that has changed the team's members or their affiliations."""
+    if team.dataset.asks_affiliation and team.submissions.exists():
+        team.dataset.lock_protocols()
+        team.dataset.touch_boards()
 
 
 def why_barred(entrant: Entrant) -> str | None:

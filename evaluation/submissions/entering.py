@@ -5,7 +5,15 @@ from http import HTTPStatus
 from django.db import transaction
 
 from benchmark.accounts.models import Entrant, Standing, User
-from benchmark.accounts.teams import enter, entrant_of, lock_teams, owes_affiliation, owes_terms, why_barred
+from benchmark.accounts.teams import (
+    enter,
+    entrant_of,
+    lock_teams,
+    owes_affiliation,
+    owes_terms,
+    show_affiliations,
+    why_barred,
+)
 from benchmark.errors.refusals import Refused
 from benchmark.forms import fingerprint
 from benchmark.models import Dataset
@@ -49,6 +57,5 @@ def ask_to_enter(
     if dataset.asks_affiliation and affiliation not in ("", entrant.affiliation):
         entrant.affiliation = affiliation
         entrant.save(update_fields=["affiliation"])
-        dataset.lock_protocols()
-        dataset.touch_boards()
+        show_affiliations(entrant.team)
     return entrant

@@ -6,6 +6,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from benchmark.accounts.models import Team, User, new_secret
+from benchmark.accounts.teams import show_affiliations
 from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol
 from evaluation.models import ContestEntry, Job, StoredResult, Work
@@ -38,6 +39,7 @@ def erase_account(user: User) -> None:
         _erase_submissions(user, Protocol.objects.lock(protocol_id), Team.objects.get(id=team_id))
     user.delete()
     for team in teams:
+        show_affiliations(team)
         if not team.members.exists() or team.name == user.username:
             Team.objects.filter(id=team.id).update(name=f"Team {new_secret()[:8]}", invitation=new_secret())
             team.dataset.touch_boards()

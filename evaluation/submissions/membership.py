@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, Team, User, new_secret
-from benchmark.accounts.teams import lock_teams, own_team
+from benchmark.accounts.teams import lock_teams, own_team, show_affiliations
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
 from evaluation.notices.telling import only, tell, tell_of_waiting
@@ -58,6 +58,7 @@ def move(dataset: Dataset, user: User, target: Team | None) -> None:
         raise Refused(reason)
     entrant.team, entrant.joined_at = target or own_team(dataset, user), timezone.now()
     entrant.save()
+    show_affiliations(entrant.team)
     if left.members.exists():
         # Whoever left knows the old link.
         teams.filter(id=left.id).update(invitation=new_secret())
@@ -99,6 +100,7 @@ def remove(entrant: Entrant, member: Entrant) -> None:
         member.rulings += 1
     member.team, member.joined_at = own_team(dataset, member.user), timezone.now()
     member.save()
+    show_affiliations(team)
     Team.objects.filter(id=team.id).update(invitation=new_secret())
     waiting = ", who now waits for approval" if loses_approval else ""
     dataset.log(entrant.user, f"Team {team} removed {member}{waiting}")

@@ -20,6 +20,7 @@ class RowSerializer(Plain):
     public_rank = serializers.IntegerField(allow_null=True, help_text="After a reveal.")
     name = serializers.CharField()
     team = serializers.CharField()
+    affiliation = serializers.CharField(help_text="Of the team's members, where entry asks for it.")
     submission = serializers.UUIDField()
     submitted_at = serializers.DateTimeField()
     attempts = serializers.IntegerField()

@@ -11,6 +11,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.http import QueryDict
 
+from benchmark.accounts.teams import affiliations
 from benchmark.forms import cleaned
 from benchmark.models import ReportedResult
 from evaluation.models import Split, StoredResult, Submissions
@@ -73,6 +74,7 @@ class Row:
     interval: RankInterval | None = None
     # After a reveal, the team's rank on the public split.
     public_rank: int | None = None
+    affiliation: str = ""
 
     @property
     def climb(self) -> int | None:
@@ -187,6 +189,8 @@ def _rows(
     # They come from tests on all the trials, and may contradict a slice.
     intervals = _intervals(disclosure) if ranked and not part else {}
     public_ranks = _public_ranks(disclosure) if ranked else {}
+    teams = [row.submission.team_id for row in stored.values()]
+    affiliated = affiliations(teams) if ranked and disclosure.protocol.dataset.asks_affiliation else {}
     rows = []
     for row in (stored[key] for key in ids if key in stored):
         submission = row.submission
@@ -205,6 +209,7 @@ def _rows(
                 outdated=bool(row.gap),
                 interval=intervals.get(row.id),
                 public_rank=public_ranks.get(submission.team_id),
+                affiliation=affiliated.get(submission.team_id, ""),
             )
         )
     return rows

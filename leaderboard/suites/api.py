@@ -56,6 +56,7 @@ class SuiteRowSerializer(Plain):
     level_with_leader = serializers.BooleanField(allow_null=True)
     name = serializers.CharField()
     team = serializers.CharField()
+    affiliation = serializers.CharField(help_text="Of the team's members, where entry asks for it.")
     setting = serializers.CharField()
     overall = MetricValueSerializer()
     protocols = serializers.DictField(child=CellSerializer(), help_text="Those that the row has a value on.")
@@ -109,6 +110,7 @@ def _row(row: Row, protocols: list[str]) -> dict[str, Any]:
         "level_with_leader": row.interval and row.interval.level_with_leader,
         "name": row.name,
         "team": row.team,
+        "affiliation": row.affiliation,
         "setting": row.setting,
         "overall": _value(row.standing.overall),
         "protocols": cells,

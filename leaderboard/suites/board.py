@@ -7,6 +7,7 @@ from http import HTTPStatus
 import numpy as np
 from django.http import QueryDict
 
+from benchmark.accounts.teams import affiliations
 from benchmark.declared_fields import Declared
 from benchmark.errors.refusals import Refused
 from benchmark.models import ReportedResult
@@ -69,6 +70,7 @@ class Row:
     interval: RankInterval | None
     # By the key of each of the suite's fields.
     declared: dict[str, Declared | None]
+    affiliation: str
 
     @property
     def metric_values(self) -> list[MetricValue | None]:
@@ -175,6 +177,7 @@ def _board(
     page: slice,
     intervals: dict[int, RankInterval | None],
 ) -> SuiteBoard:
+    affiliated = _affiliations(shown, table, [each.row for each in standings[page]])
     rows = [
         Row(
             *_names(table.cells(each.row)),
@@ -182,6 +185,7 @@ def _board(
             standing=each,
             interval=intervals.get(each.row),
             declared={field.key: of_row(field, table.declared(each.row)) for field in shown.fields},
+            affiliation=affiliated.get(each.row, ""),
         )
         for each in standings[page]
     ]
@@ -189,6 +193,15 @@ def _board(
     return SuiteBoard(
         rows, len(standings), ranked, has_next=page.start + len(rows) < len(standings), baselines=[]
     )
+
+
+def _affiliations(shown: SuiteDisclosure, table: Table, rows: list[int]) -> dict[int, str]:
+    """Of the team that names each row."""
+    if not any(part.protocol.dataset.asks_affiliation for part in shown.parts):
+        return {}
+    teams = {row: column.teams[place] for row in rows for column, place in table.cells(row)[:1]}
+    found = affiliations(list(teams.values()))
+    return {row: found.get(team, "") for row, team in teams.items()}
 
 
 def _cell(column: Entries, place: int) -> Cell | None:
@@ -257,9 +270,15 @@ def sheet_of(shown: SuiteDisclosure, query: SuiteQuery, *, compact: bool) -> She
     # A paper has no room for a setting that tells no rows apart.
     if compact and len({row.setting for row in every} - {""}) < 2:
         settings = []
+    affiliated = ["Affiliation"] if not compact and any(row.affiliation for row in every) else []
     rows = [
         SuiteRow(
-            [row.name, BASELINE if is_baseline else row.team, *(row.setting for _ in settings)],
+            [
+                row.name,
+                BASELINE if is_baseline else row.team,
+                *(row.affiliation for _ in affiliated),
+                *(row.setting for _ in settings),
+            ],
             row.metric_values,
             row.standing,
             row.interval,
@@ -273,7 +292,7 @@ def sheet_of(shown: SuiteDisclosure, query: SuiteQuery, *, compact: bool) -> She
         shown.suite.title + (f" ({shown.split} split)" if shown.sealed else ""),
         shown.ranking,
         rows,
-        named_by=["Method", "Team", *settings],
+        named_by=["Method", "Team", *affiliated, *settings],
         declared=[field.title for field in shown.fields],
         reported=reported_on(shown, query),
         decimals=shown.decimals,

@@ -56,12 +56,14 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
     reported = reported_on(disclosure, query, shown.sort)
     columns = shown.columns_with(reported)
     settings = ["Setting"] if protocol.training_settings else []
+    affiliated = ["Affiliation"] if format != "tex" and any(row.affiliation for row in shown.rows) else []
     ranges = [RANK_INTERVAL] if any(row.interval for row in shown.rows) else []
     rows: list[list[Cell]] = [
         [
             row.rank,
             row.name,
             row.team if row.rank else BASELINE,
+            *(row.affiliation for _ in affiliated),
             *(row.setting for _ in settings),
             *value_cells(
                 columns, row.metric_values, disclosure.decimals, bold_group="" if row.rank else None
@@ -75,7 +77,7 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
             None,
             Published(row.name, row.citation, row.note),
             "published" if format == "tex" else "reported in a paper",
-            *(None for _ in settings),
+            *(None for _ in affiliated + settings),
             *value_cells(columns, row.metric_values, bold_group=None),
             *(None for _ in ranges),
         ]
@@ -94,7 +96,7 @@ def board(request: HttpRequest, format: str, **slugs: str) -> HttpResponse:
         outdated and f"Not rescored since the truth was corrected: {', '.join(outdated)}.",
     ]
     footnote = " ".join(note for note in notes if isinstance(note, str) and note)
-    sheet = Sheet(title, [RANK, "Method", "Team", *settings, *columns, *ranges], rows, footnote)
+    sheet = Sheet(title, [RANK, "Method", "Team", *affiliated, *settings, *columns, *ranges], rows, footnote)
     if format == "tex":
         sheet = narrowed(sheet, {disclosure.primary, shown.sort})
     # The public and the private split, too, give files that look alike.

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, Standing, Team, User, new_secret
-from benchmark.accounts.teams import lock_teams, own_team
+from benchmark.accounts.teams import lock_teams, own_team, show_affiliations
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
 from evaluation.notices.telling import end_waiting, only, tell
@@ -57,8 +57,7 @@ def rule_on_entrant(
         Team.objects.filter(id=team.id).update(invitation=new_secret())
     entrant.save()
     effect = _follow_members(team)
-    if entrant.affiliation:
-        dataset.touch_boards()
+    show_affiliations(team)
     because = f": {entrant.reason}" if entrant.reason else ""
     dataset.log(actor, f"{standing.label} {entrant}{because}" + (f" ({effect})" if effect else ""))
     text = f"The organiser has {standing} your entry{because or '.'}"

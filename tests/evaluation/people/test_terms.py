@@ -3,7 +3,12 @@
 import csv
 import io
 
+from django.utils.html import escape
+
+from benchmark.models import Suite, SuiteColumn
 from evaluation.organiser.editing import change_dataset
+from evaluation.submissions.erasing import erase_account
+from evaluation.suites.defining import save_suite
 from tests.pages import form_on
 
 TERMS = "Research only. Do not label the test images.\r\n\r\nCite the paper."
@@ -78,3 +83,32 @@ def test_entrants_from_before_are_asked_for_their_affiliation(contest):
     assert "affiliation" in contest.upload("ada")
     contest.call("post", "entry/", {"affiliation": "Lab"}, by="ada")
     assert contest.upload("ada") is None
+
+
+def test_boards_and_their_exports_follow_a_teams_affiliations(contest):
+    contest.edit(needs_approval=None, asks_affiliation="on")
+    save_suite(Suite(slug="track", title="Track"), [SuiteColumn(protocol=contest.protocol)], contest.olga)
+    team = contest.call("post", "entry/", {"affiliation": "A <lab>"}, by="ada").json()["team"]
+    for name, affiliation in (("bea", "a <LAB>"), ("cy", "A firm"), ("dan", "A school")):
+        contest.call("post", "entry/", {"affiliation": affiliation, "join": team["invitation"]}, by=name)
+    contest.world.score("ada", contest.protocol)
+    visitor = contest.world.browser()
+
+    def shown():
+        found = set()
+        for board in (contest.protocol.get_absolute_url(), "/suites/track/"):
+            text = visitor.get(f"/api/v1{board}leaderboard/").json()["results"][0]["affiliation"]
+            (row,) = csv.DictReader(io.StringIO(visitor.get(board + "board.csv").text))
+            assert (row.get("Affiliation", ""), escape(text) in visitor.get(board).text) == (text, True)
+            found.add(text)
+        return found
+
+    assert shown() == {"A <lab>; A firm; A school"}
+    contest.call("post", "entry/", {"affiliation": "Another firm"}, by="cy")
+    assert shown() == {"A <lab>; Another firm; A school"}
+    contest.press("Suspend", "cy")
+    assert shown() == {"A <lab>; A school"}
+    erase_account(contest.world.user("dan"))
+    assert shown() == {"A <lab>"}
+    contest.edit(asks_affiliation=None)
+    assert shown() == {""}

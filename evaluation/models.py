@@ -210,7 +210,11 @@ class Submission(models.Model):
 
     @property
     def form_url(self) -> str:
-        """The upload's form, filled in as it was."""
+        """The upload's form, filled in as it was. A baseline's is the organisers' own."""
+        if self.baseline and self.metric:
+            return reverse("organise-baseline-embeddings", args=[self.protocol.dataset.slug])
+        if self.baseline:
+            return reverse("organise-baseline", args=self.protocol.slugs)
         if self.metric:
             return f"{reverse('upload-embeddings', args=[self.protocol.dataset.slug])}?like={self.id}"
         return f"{reverse('upload', args=self.protocol.slugs)}?like={self.id}"

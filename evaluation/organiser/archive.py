@@ -82,13 +82,14 @@ def submissions(dataset: Dataset) -> Rows:
             "file_digest",
             "metric",
             "upload",
+            "baseline",
         ),
     )
-    yield [name.split("__")[0] for name in fields]
+    yield [*(name.split("__")[0] for name in fields), "declared"]
     for protocol in dataset.protocols.all():
-        yield from map(
-            list, protocol.submissions.filter(check_only=False).order_by("created_at").values_list(*fields)
-        )
+        found = protocol.submissions.filter(check_only=False).order_by("created_at")
+        for *cells, declared in found.values_list(*fields, "declared"):
+            yield [*cells, json.dumps(declared, ensure_ascii=False) if declared else None]
 
 
 def metric_values(dataset: Dataset, organiser: User) -> Rows:

@@ -40,7 +40,7 @@ def picks_for(submissions: Sequence[Submission]) -> dict[tuple[Protocol, Team], 
     contests = dict.fromkeys(
         (each.protocol, each.team)
         for each in submissions
-        if each.protocol.sealed and not each.protocol.revealed_at
+        if each.protocol.sealed and not each.protocol.revealed_at and not each.baseline
     )
     return {
         (protocol, team): Picks(

@@ -15,6 +15,7 @@ from benchmark.errors.refusals import Refused
 from benchmark.forms import cleaned
 from evaluation.models import Status, Submission
 from evaluation.results import comparisons
+from evaluation.results.baselines import baselines_on
 from evaluation.results.disclosure import Disclosure, Report, disclose
 from facebench.metrics.inference import ALPHA
 from facebench.scoring.display import number
@@ -85,12 +86,15 @@ def find_pair(viewer: Viewer, parameters: QueryDict) -> Pair:
 
 
 def rivals_of(submission: Submission, disclosure: Disclosure, viewer: Viewer) -> list[tuple[UUID, str, str]]:
-    """Id, name and a remark for those to compare with: the board's first rows, then the viewer's own."""
+    """Id, name and a remark for each rival: the board's first rows and baselines, then the viewer's own."""
     if not disclosure.shows_metrics:
         return []
     found = disclosure.board().exclude(submission__values_file="")
     top = found.values_list("submission", "submission__name", "submission__team__name")
     rivals = {row[0]: row for row in top[:RIVALS]}
+    baselines = baselines_on(disclosure).exclude(submission__values_file="")
+    for key, name in baselines.values_list("submission", "submission__name")[:RIVALS]:
+        rivals[key] = key, name, "baseline"
     if viewer.is_authenticated:
         own = submission.protocol.submissions.history_of(viewer).filter(status=Status.SCORED, complete=True)
         for key, name, sent in own.exclude(values_file="").values_list("id", "name", "created_at")[:RIVALS]:

@@ -107,6 +107,17 @@ def test_it_needs_no_entry_no_slot_and_no_open_phase(world, olga, contest):
     assert world.post(olga, contest).status_code == 403
 
 
+def test_no_page_treats_it_as_an_entry(world, olga, contest):
+    send(world, contest)
+    wrong, browser = send(world, contest, content=b"nothing"), world.browser(olga)
+    mine = browser.get("/submissions/").text
+    assert ("Baseline" in mine, "Pick as final" in mine, "Final entries" in mine) == (True, False, False)
+    assert f"/organise{contest.get_absolute_url()}baseline/" in browser.get(wrong.get_absolute_url()).text
+    own = world.score("lab", contest)
+    reveal(world, contest)
+    assert "Baseline (baseline)" in world.browser().get(own.get_absolute_url()).text
+
+
 def test_only_the_datasets_organisers_send_one(world, contest):
     for user in world.user("lab", contest), world.user("other", is_organiser=True):
         assert world.post(user, contest, baseline=True).status_code == 403

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import zipfile
 from datetime import timedelta
 
 import pytest
@@ -156,7 +157,7 @@ def test_users_text_stays_text(world, olga, contest):
     text = '=<b>1</b> & "\\input{x}|'
     track(contest, fields={"a": {"title": text, "description": text}, "b": {"choices": [text]}})
     own = world.score("lab", contest, declared={"a": text, "b": text})
-    pages = ["/suites/all/", f"{own.get_absolute_url()}edit/"]
+    pages = ["/suites/all/", own.get_absolute_url(), f"{own.get_absolute_url()}edit/"]
     pages += [contest.dataset.get_absolute_url(), f"{contest.get_absolute_url()}submit/"]
     managed = ["/organise/suites/all/edit/", f"/organise{contest.get_absolute_url()}results/"]
     for viewer, address in [*((own.user, each) for each in pages), *((olga, each) for each in managed)]:
@@ -258,6 +259,12 @@ def test_the_suites_form_adds_changes_and_removes_fields(world, olga, contest):
             "flops-g": {"title": "FLOPs (G)", "type": "number", "required": True},
         }
     )
+
+
+def test_the_export_of_everything_holds_what_was_declared(world, olga, contest, field):
+    packed = world.browser(olga).get("/organise/datasets/contest/everything.zip").getvalue()
+    table = csv.DictReader(io.StringIO(zipfile.ZipFile(io.BytesIO(packed)).read("submissions.csv").decode()))
+    assert [json.loads(row["declared"])["parameters"] for row in table] == [65, 2, 0.5]
 
 
 def test_deleting_an_account_deletes_what_it_declared(world, contest, field):

@@ -81,7 +81,8 @@ def ahead_of(key: str) -> int:
     if not job:
         return 0
     earlier = Q(priority__lte=job.priority, waits_since__lt=job.waits_since) | Q(lease_until__gt=Now())
-    return Job.objects.live().filter(earlier, queue=job.queue).exclude(id=job.id).count()
+    others = Job.objects.live().exclude(id=job.id).exclude(kind=Work.MAIL)
+    return others.filter(earlier, queue=job.queue).count()
 
 
 def claim(queue: str) -> Job | None:

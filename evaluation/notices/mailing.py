@@ -15,7 +15,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from benchmark.accounts.models import Notice, User
-from evaluation.jobs.queue import add_job, excuse, finish, held, is_spent
+from evaluation.jobs.queue import add_job, excuse, finish, held, is_spent, waiting
 from evaluation.jobs.watch import watched
 from evaluation.models import Job, Work
 
@@ -52,7 +52,7 @@ def send(job: Job) -> None:
         except OSError as error:
             logger.warning("The mail server is out of reach (%s). The mail waits.", type(error).__name__)
             # Each of the others would hold the worker for a timeout of its own.
-            Job.objects.filter(kind=Work.MAIL, lease_until=None).update(lease_until=Now() + _wait(job))
+            waiting(job.queue).filter(kind=Work.MAIL).update(lease_until=Now() + _wait(job))
             done = False
         if not done:
             held(job).update(lease_until=Now() + _wait(job))

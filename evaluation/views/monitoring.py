@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 
-from evaluation.models import Job, Status, Submission
+from evaluation.models import Job, Status, Submission, Work
 
 
 def metrics(request: HttpRequest) -> HttpResponse:
@@ -17,9 +17,11 @@ def metrics(request: HttpRequest) -> HttpResponse:
     jobs = {
         queue: Job.objects.live()
         .filter(queue=queue)
+        .exclude(kind=Work.MAIL)
         .aggregate(depth=Count("id"), oldest=Min("created_at", default=now))
         for queue in settings.QUEUES
     }
+    oldest_mail = Job.objects.filter(kind=Work.MAIL).aggregate(at=Min("created_at", default=now))["at"]
     statuses = dict(Submission.objects.values_list("status").annotate(Count("id")))
     scoring = Submission.objects.aggregate(sum=Sum("seconds", default=0), count=Count("seconds"))
     lines = [
@@ -32,6 +34,9 @@ def metrics(request: HttpRequest) -> HttpResponse:
             f'facebench_oldest_job_seconds{{queue="{queue}"}} {(now - jobs[queue]["oldest"]).total_seconds()}'
             for queue in settings.QUEUES
         ),
+        "# HELP facebench_oldest_mail_seconds Age of the oldest mail that waits to be sent.",
+        "# TYPE facebench_oldest_mail_seconds gauge",
+        f"facebench_oldest_mail_seconds {(now - oldest_mail).total_seconds()}",
         "# HELP facebench_failed_rescorings Rescorings that were given up, and wait for a retry.",
         "# TYPE facebench_failed_rescorings gauge",
         f"facebench_failed_rescorings {Job.objects.failed().count()}",

@@ -12,7 +12,8 @@ class Inbox(dict):
 
     async def handle_DATA(self, server, session, envelope):
         text = message_from_bytes(envelope.content, policy=policy.default).get_content()
-        self[envelope.rcpt_tos[0]] = re.search(r"https?://\S+/account/\S+", text)[0]
+        if link := re.search(r"https?://\S+/(account|datasets)/\S+", text):
+            self[envelope.rcpt_tos[0]] = link[0]
         return "250 OK"
 
 

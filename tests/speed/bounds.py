@@ -21,7 +21,7 @@ def rows(inputs):
         protocol = import_case(site, inputs.lfw)
         yield _turns(site, client, protocol, inputs.lfw.file.read_bytes())
         yield from _junk(site, client, protocol)
-        yield _roster(site, inputs)
+        yield from _course(site, inputs)
     for size in sorted({min(CORRECTED_PAIRS, inputs.pairs), inputs.pairs}):
         with serving(inputs.folder / f"bounds-{size}") as (site, client):
             pairs = Pairs(inputs.folder, f"long-{size}", size)
@@ -61,13 +61,16 @@ def _junk(site, client, protocol):
     yield alone("Reject a workbook that expands to 1.5 GB", expanding.seconds)
 
 
-def _roster(site, inputs):
+def _course(site, inputs):
     organiser = Organiser(site)
     organiser.publish(organiser.create(Pairs(inputs.folder, "course", 6000)))
     roster = {"roster": ("roster.csv", "\n".join(["username", *(f"s{n}" for n in range(300))]).encode())}
     sent = timed(partial(organiser.post, "/organise/datasets/course/roster/", roster))
     assert sent.result.text.count(",new") == 300
-    return alone("A roster of 300 new accounts", sent.seconds)
+    yield alone("A roster of 300 new accounts", sent.seconds)
+    sent = timed(partial(organiser.post, "/organise/datasets/course/announcements/", text="Welcome."))
+    assert site.query("SELECT count(*) FROM benchmark_notice") == [(300,)]
+    yield alone("An announcement to those 300", sent.seconds)
 
 
 def _correction(site, client, pairs):

@@ -10,7 +10,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from benchmark.accounts.models import Entrant, Standing
+from benchmark.accounts.models import Entrant, Standing, User
 from benchmark.accounts.teams import owes_terms
 from benchmark.api.conventions import Plain
 from benchmark.errors.refusals import FORM_BYTES, Refused
@@ -67,6 +67,7 @@ class Roster(Plain):
     )
 
     def validate_usernames(self, names: list[str]) -> list[str]:
+        names = list(map(User.normalize_username, names))
         if causes := [cause for _, cause in faults_of(names)]:
             raise serializers.ValidationError(f"{causes[0]} {RULE}")
         return names

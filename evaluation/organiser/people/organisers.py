@@ -27,7 +27,7 @@ def listed_organiser(dataset: Dataset, name: str) -> User:
 
 
 def find_user(name: str) -> User:
-    if user := User.objects.filter(username__iexact=name, is_active=True).first():
+    if user := User.objects.filter(username__iexact=User.normalize_username(name), is_active=True).first():
         return user
     raise Refused(f"No account is named {name}. They need to sign up first.", status=HTTPStatus.BAD_REQUEST)
 

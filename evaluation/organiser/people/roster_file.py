@@ -23,7 +23,7 @@ def read_roster(path: Path) -> list[str]:
     table = _table(path)
     if table.frame.height > MOST_PEOPLE:
         raise Rejected(Problem(f"A roster holds at most {MOST_PEOPLE} people. Upload it in parts."))
-    names = table.frame[_column(table)].cast(str).fill_null("").to_list()
+    names = list(map(User.normalize_username, table.frame[_column(table)].cast(str).fill_null("")))
     faults = list(_split_rows(table)) or list(faults_of(names))
     if faults:
         raise Rejected(*(table.problem(row, cause) for row, cause in faults[:SHOWN_FAULTS]), Problem(RULE))

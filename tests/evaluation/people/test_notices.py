@@ -123,7 +123,7 @@ def test_worker_mails_each_entrant_alone(contest, smtp):
         assert "The end." in mail.get_content()
 
 
-def test_action_stands_and_its_mail_waits_while_the_mail_server_is_down(contest, smtp):
+def test_action_stands_and_its_mail_waits_while_the_mail_server_is_down(contest, smtp, settings):
     with_addresses(contest, "ada")
     contest.press("Suspend", "ada", reason="Two accounts")
     for _ in range(5):
@@ -133,6 +133,12 @@ def test_action_stands_and_its_mail_waits_while_the_mail_server_is_down(contest,
         True,
     )
     assert contest.world.score("bea", contest.protocol).status == "scored"
+    settings.METRICS_TOKEN = "synthetic"
+    gauges = contest.world.browser().get("/metrics", headers={"Authorization": "Bearer synthetic"}).text
+    ages = dict(
+        re.findall(r"^facebench_oldest_(job|mail)_seconds(?:\S*small\S*)? (\S+)", gauges, re.MULTILINE)
+    )
+    assert (float(ages["job"]), float(ages["mail"]) > 0) == (0, True)
     smtp.start()
     later()
     ((_, mail),) = smtp.taken

@@ -32,6 +32,10 @@ def test_usernames_are_read_whole(read, text):
     assert read(text) == ["anna.smith", "007"]
 
 
+def test_accent_is_spelled_as_signing_in_spells_it(read):
+    assert read("username\nzoe\N{COMBINING DIAERESIS}\n") == ["zoë"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -5,6 +5,8 @@ const uploadForm = () => document.querySelector("form[data-upload]");
 const fileField = (form) => form.querySelector("input[type=file]");
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const inMegabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
+// A browser gives the same error for both causes.
+const NOT_SENT = "The file did not get through. If it has changed since you chose it, choose it again. If the connection broke, just send it again: it will not count twice.";
 let underWay = null;
 
 function clearAlert(form) {
@@ -105,7 +107,7 @@ function send(form, button) {
     window.addEventListener("pageshow", finish, { once: true });
     location.assign(next);
   };
-  request.onerror = () => (finish(), alertOn(form, "The connection broke. Send it again: it will not count twice."));
+  request.onerror = () => (finish(), alertOn(form, NOT_SENT));
   request.onabort = () => (finish(), button?.focus());
   request.open("POST", form.action);
   request.setRequestHeader("X-Facebench-Upload", "1");

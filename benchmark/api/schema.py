@@ -27,9 +27,13 @@ def prefill_only_what_is_required(result: dict[str, Any], **_: Any) -> dict[str,
             for key in fields.keys() - required:
                 fields[key].setdefault("example", UNSAID.get(fields[key].get("type"), ""))
         else:
-            schema.setdefault("example", {key: _sample(key, fields[key]) for key in required})
+            schema.setdefault("example", {key: _sample(fields[key], result) for key in required})
     return result
 
 
-def _sample(key: str, field: dict[str, Any]) -> Any:
-    return field.get("example", UNSAID.get(field.get("type"), f"my {key}"))
+def _sample(field: dict[str, Any], result: dict[str, Any]) -> Any:
+    if reference := field.get("allOf", [field])[0].get("$ref"):
+        field = result["components"]["schemas"][reference.rpartition("/")[2]]
+    if "enum" in field:
+        return field["enum"][0]
+    return field.get("example", UNSAID.get(field.get("type"), "string"))

@@ -203,7 +203,7 @@ def test_api_page_works_with_its_prefilled_values(site, entrant, tmp_path):
     embedded = next(each for each in accepted["submissions"] if each["protocol"] == "view2")
     for each in checked, sent, embedded:
         page.goto(f"/submissions/{each['id']}/")
-        expect(page.locator(".notice.success")).to_be_visible()
+        expect(page.locator("main")).to_contain_text(re.compile("The format is right|Paper bundle"))
     assert site.query(
         f"SELECT setting FROM evaluation_submission WHERE id = '{uuid.UUID(sent['id']).hex}'"
     ) == [("unrestricted-labelled",)]

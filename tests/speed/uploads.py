@@ -35,6 +35,34 @@ def ranked(client, protocol, content):
     return submission
 
 
+def post_form(browser, address, **fields):
+    """With the cookie's own token, so that no page has to be fetched first."""
+    fields["csrfmiddlewaretoken"] = browser.cookies["csrftoken"]
+    return browser.post(address, data=fields).headers["Location"]
+
+
+def checked_then_ranked(client, browser, protocol, content):
+    """The form submits the file that the check has left on the server."""
+    check = (
+        client.post(client.address(protocol) + "checks/", files={"file": content}).raise_for_status().json()
+    )
+    client.outcome(check["id"], POLL_SECONDS)
+    form = client.address(protocol).removeprefix("/api/v1") + f"submit/?like={check['id']}"
+    page = post_form(browser, form, name=f"Upload {next(_numbers)}")
+    submission = client.outcome(page.split("/")[-2], POLL_SECONDS)
+    assert submission["rank"], submission
+    return submission
+
+
+def _check_row(site, client, protocol, case):
+    with site.client() as browser:
+        browser.get("/account/login/")
+        post_form(browser, "/account/login/", login="speed", password=site.user["password"])
+        ours = call(partial(checked_then_ranked, client, browser, protocol, case.file.read_bytes()), 21)
+    require_same(values_of(ours.result["result"]), case.usual.printed)
+    return faster(f"Check, then submit it, {case.title}", ours.seconds, "script", case.usual.seconds, 2.5)
+
+
 def rows(inputs):
     yield from _rows(inputs, "built-in worker")
     if not find_program("redis-server"):
@@ -47,7 +75,10 @@ def rows(inputs):
 def _rows(inputs, worker, **settings):
     with serving(inputs.folder / worker, **settings) as (site, client):
         for case in inputs.lfw, inputs.scut:
-            ours = call(partial(ranked, client, import_case(site, case), case.file.read_bytes()), 21)
+            protocol = import_case(site, case)
+            ours = call(partial(ranked, client, protocol, case.file.read_bytes()), 21)
             require_same(values_of(ours.result["result"]), case.usual.printed)
             work = f"Upload to ranked, {case.title}, {worker}"
             yield faster(work, ours.seconds, "script", case.usual.seconds, 5)
+            if case is inputs.lfw and not settings:
+                yield _check_row(site, client, protocol, case)

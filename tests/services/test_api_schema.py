@@ -20,15 +20,33 @@ CONFIG = """
 dataset.values = ["open", "sealed"]
 protocol.values = ["view2"]
 submission.values = {ids}
+username.values = ["team1", "team2", "olga"]
+number.values = [1, 2, 3]
 
 [parameters]
 "path.dataset" = {{ dictionary = "dataset", probability = 0.9 }}
 "path.protocol" = {{ dictionary = "protocol", probability = 0.9 }}
 "path.id" = {{ dictionary = "submission", probability = 0.9 }}
+"path.username" = {{ dictionary = "username", probability = 0.7 }}
+"body.username" = {{ dictionary = "username", probability = 0.7 }}
+"path.team" = {{ dictionary = "number", probability = 0.7 }}
+"path.announcement" = {{ dictionary = "number", probability = 0.7 }}
 "query.a" = {{ dictionary = "submission", probability = 0.9 }}
 "query.b" = {{ dictionary = "submission", probability = 0.9 }}
 """
 EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "10")
+
+
+def fuzz(site, folder, token, choice):
+    command = [
+        *(Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/schema/", choice),
+        *("--seed=1", f"--max-examples={EXAMPLES}", f"--checks={CHECKS}", "--suppress-health-check=all"),
+        *("--phases=coverage,fuzzing", "--request-timeout=120", "--no-color"),
+        f"--header=Authorization: Bearer {token}",
+    ]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=1500, check=False)
+    print(done.stdout)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -36,6 +54,7 @@ def test_no_answer_is_a_server_error_or_breaks_the_schema(form, request, tmp_pat
     database = request.getfixturevalue("postgres").new_database() if form == "postgresql" else ""
     site = Site(tmp_path, "--processes", 1, DATABASE_URL=database, UPLOAD_RATE="100000/hour")
     contest = Contest(site)
+    organiser = site.add_user("olga", "--organises", "open", "--organises", "sealed")["token"]
     with site:
         client = site.client(contest.tokens[0])
         files = [
@@ -46,16 +65,8 @@ def test_no_answer_is_a_server_error_or_breaks_the_schema(form, request, tmp_pat
         ]
         ids = [client.score(*file, f"Method {number}")["id"] for number, file in enumerate(files)]
         (tmp_path / "schemathesis.toml").write_text(CONFIG.format(ids=ids))
-        command = [
-            *(Path(sys.executable).with_name("schemathesis"), "run", f"{site.url}/api/schema/"),
-            *("--seed=1", f"--max-examples={EXAMPLES}", f"--checks={CHECKS}", "--suppress-health-check=all"),
-            *("--phases=coverage,fuzzing", "--request-timeout=120", "--no-color"),
-            f"--header=Authorization: Bearer {contest.tokens[0]}",
-        ]
-        done = subprocess.run(
-            command, cwd=tmp_path, capture_output=True, text=True, timeout=1500, check=False
-        )
-        print(done.stdout)
-        assert done.returncode == 0, done.stderr
+        fuzz(site, tmp_path, contest.tokens[0], "--exclude-tag=organising")
+        fuzz(site, tmp_path, organiser, "--include-tag=organising")
+        assert site.query("SELECT id FROM benchmark_notice")
         assert len(site.query("SELECT id FROM evaluation_submission")) > len(files)
     assert "ERROR" not in site.log.read_text()

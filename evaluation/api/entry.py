@@ -87,7 +87,10 @@ def _enter(dataset: Dataset, user: User, body: dict[str, Any]) -> None:
     responses={
         200: Entry,
         **errors(
-            e403="The rules do not allow it.", e409="The terms have changed.", e415="Send JSON or a form."
+            e403="The rules do not allow it.",
+            e409="The terms have changed.",
+            e411="The body has no Content-Length.",
+            e415="Send JSON or a form.",
         ),
     },
 )

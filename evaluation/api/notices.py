@@ -68,7 +68,11 @@ def _reply(user: User, dataset: str, role: str, accept: bool) -> None:
     request=Reply,
     responses={
         200: InvitationSerializer(many=True),
-        **errors(e409="You compete in that dataset.", e415="Send JSON or a form."),
+        **errors(
+            e409="You compete in that dataset.",
+            e411="The body has no Content-Length.",
+            e415="Send JSON or a form.",
+        ),
     },
 )
 @api_view(["GET", "POST"])

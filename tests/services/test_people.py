@@ -52,6 +52,14 @@ def test_board_agrees_with_the_standings_after_rulings_among_uploads(running):
     assert {row["team"] for row in olga.board(SEALED)["results"]} == scored - {"team0"} != set()
 
 
+def test_name_that_postgresql_cannot_hold_is_not_found(running):
+    olga = running[2][0]
+    calls = [("GET", "entrants"), ("DELETE", "invitations"), ("DELETE", "organisers")]
+    assert [olga.request(method, f"{DATASET}{kind}/a%00b/").status_code for method, kind in calls] == [
+        404
+    ] * 3
+
+
 def test_worker_mails_an_announcement(running):
     site, _, (olga, _), inbox = running
     site.query(

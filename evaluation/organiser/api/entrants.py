@@ -4,6 +4,7 @@ from dataclasses import asdict
 from http import HTTPStatus
 from typing import Any
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -14,7 +15,7 @@ from benchmark.accounts.models import Entrant, Standing, User
 from benchmark.accounts.teams import owes_terms
 from benchmark.api.conventions import Plain
 from benchmark.errors.refusals import FORM_BYTES, Refused
-from benchmark.forms import cleaned
+from benchmark.forms import Row, cleaned
 from benchmark.models import Dataset
 from benchmark.validators import plain_text
 from evaluation.organiser.api.access import TAGS, actor, given, organiser_call, refusals
@@ -89,8 +90,9 @@ class Invited(Plain):
     invited_by = serializers.CharField()
 
 
-def _find(dataset: Dataset, username: str) -> Entrant:
-    return get_object_or_404(dataset.entrants, user__username__iexact=username)
+def _find(places: QuerySet[Row], username: str) -> Row:
+    # PostgreSQL cannot be asked for a NUL, and no name holds a space either.
+    return get_object_or_404(places, user__username__iexact=username.replace("\0", " "))
 
 
 @extend_schema(
@@ -110,7 +112,7 @@ def entrants(request: Request, dataset: Dataset) -> Response:
 @extend_schema(tags=TAGS, responses={200: EntrantSerializer, **refusals()})
 @organiser_call("GET")
 def entrant(request: Request, dataset: Dataset, username: str) -> Response:
-    return Response(EntrantSerializer(_find(dataset, username)).data)
+    return Response(EntrantSerializer(_find(dataset.entrants.all(), username)).data)
 
 
 @extend_schema(
@@ -121,16 +123,18 @@ def entrant(request: Request, dataset: Dataset, username: str) -> Response:
 @organiser_call("POST")
 def rule(request: Request, dataset: Dataset, username: str) -> Response:
     """Approve, decline, suspend or remove. A team with no approved member is off the boards."""
-    found, body = _find(dataset, username), given(request, EntrantRuling)
+    found, body = _find(dataset.entrants.all(), username), given(request, EntrantRuling)
     rule_on_entrant(found, Standing(body["ruling"]), actor(request), reason=body["reason"])
-    return Response(EntrantSerializer(_find(dataset, username)).data)
+    return Response(EntrantSerializer(_find(dataset.entrants.all(), username)).data)
 
 
 @extend_schema(tags=TAGS, request=None, responses={200: Password, **refusals()})
 @organiser_call("POST")
 def password(request: Request, dataset: Dataset, username: str) -> Response:
     """Reset the password of an account that a roster made. Its sessions and tokens end."""
-    return Response({"password": rosters.reset_password(_find(dataset, username), actor(request))})
+    return Response(
+        {"password": rosters.reset_password(_find(dataset.entrants.all(), username), actor(request))}
+    )
 
 
 @extend_schema(tags=TAGS, request=Roster, responses={200: Enrolled(many=True), **refusals()})
@@ -157,6 +161,6 @@ def invitations(request: Request, dataset: Dataset) -> Response:
 @organiser_call("DELETE")
 def uninvite(request: Request, dataset: Dataset, username: str) -> Response:
     """Withdraw an invitation."""
-    found = get_object_or_404(dataset.invitations, user__username__iexact=username)
+    found = _find(dataset.invitations.all(), username)
     rosters.withdraw_invitation(dataset, found.id, actor(request))
     return Response(status=HTTPStatus.NO_CONTENT)

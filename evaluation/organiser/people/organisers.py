@@ -4,7 +4,7 @@ from collections.abc import Collection
 from http import HTTPStatus
 
 from django.db import transaction
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 
 from benchmark.accounts.models import OrganiserInvitation, Standing, User
 from benchmark.accounts.teams import entrant_of, lock_teams
@@ -21,9 +21,10 @@ def organiser_names(dataset: Dataset) -> list[str]:
 
 def listed_organiser(dataset: Dataset, name: str) -> User:
     """One who organises it, or is invited to."""
-    return get_object_or_404(
-        User.objects.filter(username__in=organiser_names(dataset)), username__iexact=name
-    )
+    for listed in organiser_names(dataset):
+        if listed.casefold() == name.casefold():
+            return User.objects.get(username=listed)
+    raise Http404
 
 
 def find_user(name: str) -> User:

@@ -17,6 +17,7 @@ from benchmark.accounts.teams import owes_terms
 from benchmark.forms import cleaned
 from benchmark.models import Dataset
 from benchmark.requests.confirmation import require_confirmation
+from benchmark.templatetags.prose import code_spans
 from evaluation.organiser import archive
 from evaluation.organiser.access import organiser_view
 from evaluation.organiser.people import roster as rosters
@@ -141,7 +142,7 @@ def roster(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
                 enrolled = rosters.enrol(dataset, read_roster(path), request.user)
         except Rejected as rejected:
             for problem in rejected.problems:
-                form.add_error("roster", str(problem))
+                form.add_error("roster", code_spans(problem))
         else:
             rows = [("username", "password", "account"), *map(astuple, enrolled)]
             return _csv(csv_text(rows), f"{dataset.slug}-logins.csv")

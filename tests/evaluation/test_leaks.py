@@ -91,7 +91,8 @@ def test_the_organiser_sees_the_truth_on_the_organisers_pages_alone(db, tmp_path
     viewers = {"organiser": "^/(?!account|api/schema|.*/plots/)"}
     found = search(CONTESTS["regression"], tmp_path, stage="running", viewers=viewers)
     for kind in ("source name", "label", "private value", "public value", "fold or small slice"):
-        assert {"/organise/" in request for request in found.requests(kind)} == {True}, kind
+        places = {bool(re.search("/organise/|/main/results/", request)) for request in found.requests(kind)}
+        assert places == {True}, kind
 
 
 def test_no_stored_file_has_an_address(world):

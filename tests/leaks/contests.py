@@ -8,9 +8,11 @@ import polars as pl
 from django.utils import timezone
 
 from benchmark.accounts.models import Entrant
+from benchmark.declared_fields import fields_from
 from benchmark.models import Phase, Suite, SuiteColumn
 from evaluation.organiser import actions
 from evaluation.results.disclosure import Detail, Disclosure
+from evaluation.submissions.declaring import mend
 from evaluation.suites.defining import metrics_for, save_suite
 from facebench.datasets.spec import ImportOptions
 from facebench.exports.formats import FORMATS
@@ -38,7 +40,7 @@ class Twin:
 
 
 class Contest:
-    """One sealed table, an entrant who also organises another dataset, and a rival with a private entry."""
+    """One sealed table, a baseline, an entrant who organises another dataset, and a rival's private entry."""
 
     options: ImportOptions
     answer_column: str
@@ -70,12 +72,14 @@ class Contest:
         self.rivals = self.upload("rival", seed=2, mark=self.rivals_mark)
         self.private = self.upload("rival", seed=3 + twin.private_entry, mark=self.rivals_mark, private=True)
         self.rival = self.rivals.user
+        self.baseline = self.upload("organiser", seed=5, mark=self.rivals_mark, baseline=True)
         self.reported = self.protocol.reported.create(name="Paper", citation="Table 1", metrics={})
         # One suite asks for a metric that the board does not show before the reveal.
         for slug, metric in {"primary": "", "other": metrics_for(self.protocol)[:2][-1].key}.items():
-            save_suite(
-                Suite(slug=slug, title=slug), [SuiteColumn(protocol=self.protocol, metric=metric)], None
-            )
+            columns = [SuiteColumn(protocol=self.protocol, metric=metric)]
+            save_suite(Suite(slug=slug, title=slug), columns, None, fields_from({"note": {}}))
+        # What a private entry declares is as secret as its file.
+        mend(self.private, {"note": self.rivals_mark})
 
     def table(self, twin):
         strength = np.where(PUBLIC & twin.public_labels, self.strength[ROWS ^ 1], self.strength)
@@ -138,7 +142,7 @@ class Contest:
         return {
             "dataset": [self.protocol.dataset.slug],
             "protocol": [self.protocol.slug],
-            "id": [each.id for each in (self.own, self.rivals, self.private)],
+            "id": [each.id for each in (self.own, self.rivals, self.private, self.baseline)],
             "name": ["matrix", "train.csv", "truth.parquet"],
             "key": [*self.plots(), "progress"],
             "format": list(FORMATS),

@@ -33,7 +33,7 @@ def spellings(results):
 
 def secrets(contest, stage):
     """Texts that no answer may hold, by their kind."""
-    truth, entries = contest.protocol.truth, (contest.own, contest.rivals, contest.private)
+    truth, entries = contest.protocol.truth, (contest.own, contest.rivals, contest.private, contest.baseline)
     public, private = ([contest.result(each, split) for each in entries] for split in ("public", "private"))
     found = {
         "source name": {"own-id-", "own-image-", "own-subject-"},

@@ -43,7 +43,8 @@ def routes(patterns=None, prefix=""):
 
 def addresses(parameters):
     """Each route under every combination of values. A parameter with no value fails the test."""
-    for route in routes():
+    # A route that overrides a library's is listed twice, and the twin repeats each request once.
+    for route in dict.fromkeys(routes()):
         if "^" in route:
             assert route.startswith(("/account/", "/^account/")), f"Teach the walk the pattern {route}"
             continue

@@ -43,8 +43,11 @@ class RefusalMiddleware(MiddlewareMixin):
 
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         arrivals.end(request)
+        if request.method == "POST" and "Location" in response and not response.content:
+            # After an answer with no body, the web server hangs up on a client that is still sending.
+            response.content, response["Content-Length"] = b"\n", "1"
         if SCRIPTED in request.headers and response.status_code == HTTPStatus.FOUND:
-            response.status_code = HTTPStatus.NO_CONTENT
+            response.status_code = HTTPStatus.OK
         return response
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:

@@ -81,7 +81,7 @@ def test_upload_that_breaks_off_leaves_nothing(site, contest):
     [
         ("POST", UPLOAD, 0),
         ("POST", UPLOAD, 60_000_000),
-        ("POST", "/datasets/open/protocols/view2/submit/", 60_000_000),
+        ("POST", "/account/", 60_000_000),
         ("PATCH", "/api/v1/submissions/00000000-0000-0000-0000-000000000000/", 0),
     ],
 )
@@ -91,6 +91,22 @@ def test_refusal_of_a_large_body_reaches_a_client_that_is_still_sending(site, co
         answer = connection.getresponse()
         assert answer.status == 413
         assert b"over the limit" in answer.read()
+
+
+@pytest.mark.parametrize(
+    ("path", "headers", "status"),
+    [
+        ("/datasets/open/protocols/view2/submit/", {}, 302),
+        ("/datasets/open/protocols/view2/submit/", {"X-Facebench-Upload": "1"}, 200),
+        ("/account/", {"Referer": "/account/"}, 303),
+    ],
+)
+def test_way_to_another_page_reaches_a_browser_that_is_still_sending(site, path, headers, status):
+    for _ in range(8):
+        with closing(begin(site, "none", 60_000_000, path, **headers)) as connection:
+            connection.send(bytes(60_000_000))
+            answer = connection.getresponse()
+            assert (answer.status, answer.headers["Location"][:9]) == (status, "/account/")
 
 
 def test_upload_to_a_contest_holds_the_reveal_back_until_it_breaks_off(site, contest):

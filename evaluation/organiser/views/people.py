@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import Entrant, SignedInRequest, Standing
 from benchmark.accounts.teams import owes_terms
-from benchmark.forms import cleaned
+from benchmark.forms import cleaned, refusals_on
 from benchmark.models import Dataset
 from benchmark.requests.confirmation import require_confirmation
 from benchmark.templatetags.prose import code_spans
@@ -127,9 +127,10 @@ def team(request: SignedInRequest, dataset: Dataset, team: int) -> HttpResponse:
     found = get_object_or_404(dataset.teams, id=team, for_baselines=False)
     form = TeamForm(request.POST or None, instance=found)
     if form.is_valid():
-        rule_on_team(found, request.user, **form.changes)
-        messages.success(request, "Saved.")
-        return redirect("organise-entrants", dataset.slug)
+        with refusals_on(form):
+            rule_on_team(found, request.user, **form.changes)
+            messages.success(request, "Saved.")
+            return redirect("organise-entrants", dataset.slug)
     return form_page(request, dataset, form, f"Team {found}", "Its members are told of each change.")
 
 

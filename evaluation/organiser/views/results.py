@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
 from benchmark.errors.refusals import Refused
-from benchmark.forms import EditForm, cleaned
+from benchmark.forms import EditForm, cleaned, refusals_on
 from benchmark.models import Dataset
 from evaluation.models import Submission
 from evaluation.organiser.access import organiser_view
@@ -52,9 +52,10 @@ def declared(request: SignedInRequest, dataset: Dataset, id: UUID) -> HttpRespon
     form = DeclaredForm(request.POST or None, instance=submission)
     ask_again(form, submission, insist=False)
     if form.is_valid():
-        mend(submission, declared_in(form, form.changed_data), organiser=request.user)
-        messages.success(request, "Saved.")
-        return redirect("organise-results", *submission.protocol.slugs)
+        with refusals_on(form):
+            mend(submission, declared_in(form, form.changed_data), organiser=request.user)
+            messages.success(request, "Saved.")
+            return redirect("organise-results", *submission.protocol.slugs)
     intro = f"As sent by {submission.team}. A change is logged" + (
         ", and holds for every protocol of its upload." if submission.upload else "."
     )

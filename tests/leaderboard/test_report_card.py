@@ -10,6 +10,7 @@ from evaluation.results.scoring import BY_HEADING, scored
 from facebench.datasets.spec import ImportOptions
 from facebench.synthetic import datasets
 from facebench.synthetic.datasets import DemoDataset
+from facebench.synthetic.predictions import embeddings
 
 
 def card(world, submission):
@@ -97,6 +98,20 @@ def test_a_distance_is_shown_as_the_file_gave_it_to_every_visitor(world, angles)
     assert re.fullmatch(r"6\d\.\d+ or less .*", section(page, "Thresholds")[0][1][1])
     assert tiles(page)[-1] == "Mean genuine distance"
     assert not re.search(r"[>\[ ]-\d", page.split("<main")[1])
+
+
+def test_an_upload_of_euclidean_embeddings_has_one_legend_and_cards_with_distances(world):
+    protocol = world.load(datasets.write_image_list(world.folder, subjects=80), sealed=False)
+    vectors = embeddings(protocol.truth.load(), skill=0.5, seed=0)
+    sent = world.embedded("lab", protocol, vectors, metric="euclidean")
+    pairs = sent["all-pairs"]
+    upload = world.browser(pairs.user).get(pairs.upload_url).text
+    assert upload.count("Brackets give 95% intervals. Higher is better.") == 1
+    for submission in sent.values():
+        page = card(world, submission)
+        assert re.search(r'class="main"><dt[^>]+>([^<]+)', page)[1] in upload
+        assert not re.search(r"[>\[ ]-\d", page.split("<main")[1])
+    assert section(card(world, pairs), "The worst trials")[0][0][:2] == ["Image a", "Distance"]
 
 
 @pytest.mark.parametrize("stored", [{"polarity": "distance"}, {"notes": [BY_HEADING]}])

@@ -8,6 +8,7 @@ from django.utils.safestring import mark_safe
 from evaluation.templatetags.metric_values import metric_value
 from facebench.exports.sheet import Cell, Sheet, ValueCell, printed
 from facebench.plots.contents import words
+from facebench.scoring.display import value_shown
 from facebench.scoring.metric import Metric
 from facebench.scoring.result import MetricValue, MetricValues
 from leaderboard.boards.menus import Menu
@@ -22,7 +23,7 @@ register.filter(words)
 
 @register.filter
 def of(metric_values: MetricValues, metric: Metric) -> MetricValue | None:
-    return metric_values.get(metric.key)
+    return value_shown(metric, metric_values)
 
 
 def _cell(cell: Cell, *, textual: bool, best: bool) -> str:

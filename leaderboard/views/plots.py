@@ -61,7 +61,7 @@ def _entry(name: str, report: Report, key: str) -> Entry:
 def _around(report: Report, part: Slice) -> tuple[Result, Mapping[str, int]]:
     """With what the plots of one slice need, and the sizes to match. Among very many it stands alone."""
     sizes = report.slices.sizes
-    if sizes.get(part.by, 0) > MOST_SLICES and part.by not in IMPAIRED:
+    if sizes.get(part.by, 0) > MOST_SLICES and part.by not in report.result.slice_names:
         own = report.slices.named(_address(part))
         return report.holding([own] if own else []), {**sizes, part.by: 1}
     return plotted(report, IMPAIRED if part.by in IMPAIRED else [part.by]), sizes

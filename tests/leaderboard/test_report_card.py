@@ -97,7 +97,8 @@ def test_a_distance_is_shown_as_the_file_gave_it_to_every_visitor(world, angles)
     assert section(page, "The worst trials")[0][:2] == [["Id", "Distance", "Genuine"], ["t0", "105", "yes"]]
     assert re.fullmatch(r"6\d\.\d+ or less .*", section(page, "Thresholds")[0][1][1])
     assert tiles(page)[-1] == "Mean genuine distance"
-    assert not re.search(r"[>\[ ]-\d", page.split("<main")[1])
+    board = world.browser().get(angles.protocol.get_absolute_url(), {"sort": "mean_genuine"}).text
+    assert not re.search(r"[>\[ ]-\d", page.split("<main")[1] + board.split("<tbody")[1].split("</table>")[0])
 
 
 def test_an_upload_of_euclidean_embeddings_has_one_legend_and_cards_with_distances(world):
@@ -146,3 +147,10 @@ def test_a_worst_slice_above_the_overall_value_is_explained(world):
     assert float(rows[0][1].split()[0]) > overall
     assert f"beats the overall {overall:.4f}" in footnote
     assert "pools its folds, while the overall value is the mean of the folds" in footnote
+
+
+def test_a_sealed_card_of_all_pairs_counts_images(world):
+    demo = datasets.write_image_list(world.folder, subjects=150)
+    protocol = world.load(demo)
+    vectors = embeddings(protocol.truth.load(), skill=0.5, seed=0)
+    assert "600 images." in card(world, world.embedded("lab", protocol, vectors)["all-pairs"])

@@ -7,6 +7,7 @@ from django.core.validators import MinValueValidator
 from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
+from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, User, Viewer, new_secret
 from benchmark.declared_fields import DeclaredField
@@ -24,6 +25,16 @@ class Visibility(models.TextChoices):
     PUBLIC = "public", "Everyone"
 
 
+class Feedback(models.TextChoices):
+    PUBLIC = "public", "The value on the public split, with a board"
+    NONE = "none", "None: only whether the file was taken"
+
+
+def title_from(slug: str) -> str:
+    words = slug.replace("-", " ").replace("_", " ").strip()
+    return words[:1].upper() + words[1:] or slug
+
+
 class Datasets(models.QuerySet["Dataset"]):
     def visible_to(self, viewer: Viewer) -> Self:
         visible = Q(visibility=Visibility.PUBLIC)
@@ -35,6 +46,7 @@ class Datasets(models.QuerySet["Dataset"]):
 
 class Dataset(models.Model):
     slug = models.SlugField(unique=True)
+    # Of its whole import. Empty where each protocol was imported by name.
     kind = models.CharField(max_length=30)
     title = models.CharField(max_length=120, validators=[plain_text])
     description = models.TextField(blank=True)
@@ -60,11 +72,8 @@ class Dataset(models.Model):
     )
     team_size = models.PositiveSmallIntegerField("largest team", default=5, validators=[MinValueValidator(1)])
 
-    # How the files were read and sealed. A correction uses the same, so ids and splits stay as they are.
-    import_options = models.JSONField(default=dict)
+    # Decides its opaque names and splits, so that a correction keeps them.
     key = models.CharField(max_length=32, default=new_secret)
-    kit_file = models.CharField(max_length=200, blank=True)
-    import_notes = models.JSONField(default=list)
 
     objects = Datasets.as_manager()
 
@@ -107,17 +116,34 @@ class Dataset(models.Model):
         return viewer.is_authenticated and self.organisers.filter(id=viewer.id).exists()
 
 
+class Phases(models.QuerySet["Phase"]):
+    def in_order(self) -> Self:
+        return self.order_by(F("opens_at").asc(nulls_first=True), F("closes_at").asc(nulls_last=True), "id")
+
+
 class Phase(models.Model):
     """A span of time with its protocols and quotas. Its entries freeze at its close."""
 
     dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="phases")
-    slug = models.SlugField()
-    opens_at = models.DateTimeField(null=True, blank=True)
-    closes_at = models.DateTimeField(null=True, blank=True)
+    slug = models.SlugField(help_text="Its name in addresses, such as final.")
+    title = models.CharField(max_length=120, blank=True, default="", db_default="", validators=[plain_text])
+    opens_at = models.DateTimeField(null=True, blank=True, help_text="Its lists are held back until then.")
+    closes_at = models.DateTimeField(
+        null=True, blank=True, help_text="The close freezes each team's entries."
+    )
     revealed_at = models.DateTimeField(null=True, blank=True)
     # On each of its sealed protocols.
     daily_limit = models.PositiveIntegerField("submissions per team in 24 hours", default=5)
     total_limit = models.PositiveIntegerField("submissions per team in all", default=50)
+    feedback = models.CharField(
+        "feedback before the reveal",
+        max_length=10,
+        choices=Feedback,
+        default=Feedback.PUBLIC,
+        db_default=Feedback.PUBLIC,
+    )
+
+    objects = Phases.as_manager()
 
     class Meta:
         ordering = ["id"]
@@ -125,6 +151,31 @@ class Phase(models.Model):
 
     def __str__(self) -> str:
         return self.slug
+
+    @property
+    def has_opened(self) -> bool:
+        return not self.opens_at or self.opens_at <= timezone.now()
+
+    @property
+    def name(self) -> str:
+        return self.title or title_from(self.slug)
+
+
+class ImportRecord(models.Model):
+    """How the files of one or more protocols were read and sealed. A correction does the same."""
+
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="import_records")
+    kind = models.CharField(max_length=30)
+    # It takes every protocol that its files hold, under that one's own slug. A dataset has at most one such.
+    whole = models.BooleanField()
+    options = models.JSONField(default=dict)
+    notes = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.kind
 
 
 @lru_cache(maxsize=16)
@@ -174,6 +225,10 @@ class TruthVersion(models.Model):
     @cached_property
     def task(self) -> Task:
         return task_of(self.brief).ranking_by(self.primary)
+
+    @property
+    def primary_title(self) -> str:
+        return self.task.metric(self.primary).title
 
     @property
     def takes_embeddings(self) -> bool:
@@ -235,6 +290,10 @@ class Protocol(models.Model):
     slug = models.SlugField()
     title = models.CharField(max_length=120, validators=[plain_text])
     description = models.TextField(blank=True)
+    imported = models.ForeignKey(ImportRecord, on_delete=models.RESTRICT, related_name="protocols")
+    # Its slug among the protocols of its files, and those files as the organiser named them.
+    part = models.CharField(max_length=50)
+    file_names = models.JSONField(default=list)
     own = models.BooleanField(default=False)
     training_settings = models.BooleanField(default=False)
     # Stored file by download name.
@@ -271,6 +330,17 @@ class Protocol(models.Model):
         return self.truth.sealed
 
     @property
+    def hidden(self) -> bool:
+        return self.sealed and not self.revealed_at
+
+    @property
+    def closes_at(self) -> datetime | None:
+        """The close of its contest does not bind a protocol that is turned open."""
+        closes_at, revealed_at = self.phase.closes_at, self.phase.revealed_at
+        is_over = self.contest_truth_id and closes_at and revealed_at and closes_at <= revealed_at
+        return None if is_over else closes_at
+
+    @property
     def revealed_at(self) -> datetime | None:
         return self.phase.revealed_at if self.sealed_truth else None
 
@@ -282,6 +352,22 @@ class Protocol(models.Model):
     def latest_truth(self) -> TruthVersion:
         """The version that stands once any rescoring is done."""
         return self.next_truth or self.truth
+
+
+class Overlap(models.Model):
+    """How much of one protocol is in another of its dataset, as the leak audit counted it."""
+
+    protocol = models.ForeignKey(Protocol, on_delete=models.CASCADE, related_name="+")
+    other = models.ForeignKey(Protocol, on_delete=models.CASCADE, related_name="+")
+    images = models.PositiveIntegerField()
+    pairs = models.PositiveIntegerField()
+    handed_out = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["protocol", "other"], name="one_overlap_per_pair")]
+
+    def __str__(self) -> str:
+        return f"{self.protocol} in {self.other}"
 
 
 class ReportedResult(models.Model):

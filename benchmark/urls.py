@@ -7,6 +7,7 @@ from benchmark.accounts import views as accounts
 from benchmark.accounts.mail_confirmation import unconfirmed
 
 DATASET = "datasets/<slug:dataset>/"
+PHASE = DATASET + "phases/<slug:phase>/"
 PROTOCOL = DATASET + "protocols/<slug:protocol>/"
 
 urlpatterns = [

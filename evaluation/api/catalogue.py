@@ -18,11 +18,13 @@ from rest_framework.response import Response
 from benchmark.accounts.teams import entrant_of, why_not_entered
 from benchmark.api.conventions import errors
 from benchmark.errors.refusals import Refused
-from benchmark.models import Dataset
+from benchmark.models import Dataset, Protocol
 from benchmark.views import find_dataset, find_protocol
 from evaluation.api.serializers import DatasetSerializer, ProtocolSerializer
 from evaluation.embeddings.images import images_csv, opened_protocols
+from evaluation.submissions.rules import why_held_back
 
+NOT_OPEN = "Its phase has not opened."
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
 
 
@@ -30,7 +32,9 @@ CSV = {(200, "text/csv"): OpenApiTypes.STR}
 @api_view()
 def datasets(request: Request) -> Response:
     """The datasets that you may see, with their protocols."""
-    found = Dataset.objects.visible_to(request.user).prefetch_related("protocols__truth", "protocols__phase")
+    found = Dataset.objects.visible_to(request.user).prefetch_related(
+        "protocols__truth", "protocols__phase", "phases__protocols"
+    )
     return Response(DatasetSerializer(found, many=True).data)
 
 
@@ -45,6 +49,13 @@ def dataset(request: Request, dataset: str) -> Response:
 def protocol(request: Request, /, **slugs: str) -> Response:
     """A protocol's task, rules and metrics."""
     return Response(ProtocolSerializer(find_protocol(request.user, **slugs)).data)
+
+
+def _issued(request: Request, slugs: dict[str, str]) -> Protocol:
+    found = find_protocol(request.user, **slugs)
+    if reason := why_held_back(found, request.user):
+        raise Refused(reason)
+    return found
 
 
 def _csv(stored: str, name: str) -> FileResponse:
@@ -68,18 +79,18 @@ def _attached(file: IO[bytes], name: str) -> FileResponse:
     )
 
 
-@extend_schema(responses={**CSV, **errors()})
+@extend_schema(responses={**CSV, **errors(e403=NOT_OPEN)})
 @api_view()
 def trials(request: Request, /, **slugs: str) -> FileResponse:
     """The trials to predict. It never holds a label. A sealed protocol for embeddings issues none."""
-    return _csv(find_protocol(request.user, **slugs).truth.trials_file, "trials.csv")
+    return _csv(_issued(request, slugs).truth.trials_file, "trials.csv")
 
 
-@extend_schema(responses={**CSV, **errors()})
+@extend_schema(responses={**CSV, **errors(e403=NOT_OPEN)})
 @api_view()
 def sample(request: Request, /, **slugs: str) -> FileResponse:
     """A valid file of random answers. They are embeddings where the protocol takes nothing else."""
-    found = find_protocol(request.user, **slugs)
+    found = _issued(request, slugs)
     if found.truth.takes_scores:
         return _csv(found.truth.sample_file, "sample.csv")
     names = _images(found.dataset)
@@ -105,7 +116,7 @@ def images(request: Request, dataset: str) -> FileResponse:
 @api_view()
 def material(request: Request, /, name: str, **slugs: str) -> FileResponse:
     """One of the protocol's `materials`: training rows, a gallery or a list of people."""
-    found = find_protocol(request.user, **slugs)
+    found = _issued(request, slugs)
     if name not in found.materials:
         raise Http404
     if found.sealed and not found.dataset.is_organised_by(request.user):

@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from benchmark.api.conventions import Plain
 from benchmark.declared_fields import DeclaredField
-from benchmark.models import Dataset, Protocol
+from benchmark.models import Dataset, Phase, Protocol
 from evaluation.api.by_key import DeclaredFieldSerializer, DeclaredValues
 from evaluation.models import Split, Status, Submission
 from evaluation.submissions.declaring import fields_by_protocol
@@ -173,7 +173,7 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
     expected_file = serializers.CharField(source="truth.expected_file")
     phase = serializers.CharField(source="phase.slug")
     opens_at = serializers.DateTimeField(source="phase.opens_at", allow_null=True)
-    closes_at = serializers.DateTimeField(source="phase.closes_at", allow_null=True)
+    closes_at = serializers.DateTimeField(allow_null=True)
     revealed_at = serializers.DateTimeField(allow_null=True)
     metrics = serializers.SerializerMethodField()
     quota = serializers.SerializerMethodField()
@@ -224,9 +224,32 @@ class ProtocolSerializer(serializers.ModelSerializer[Protocol]):
         return list(protocol.materials)
 
 
+class PhaseSerializer(serializers.ModelSerializer[Phase]):
+    title = serializers.CharField(source="name")
+    protocols = serializers.SlugRelatedField[Protocol](many=True, read_only=True, slug_field="slug")
+
+    class Meta:
+        model = Phase
+        fields = (
+            *("slug", "title", "protocols", "opens_at", "closes_at", "revealed_at"),
+            *("daily_limit", "total_limit", "feedback"),
+        )
+
+
 class DatasetSerializer(serializers.ModelSerializer[Dataset]):
     protocols = ProtocolSerializer(many=True)
+    phases = serializers.SerializerMethodField()
 
     class Meta:
         model = Dataset
-        fields = ("slug", "kind", "title", "description", "citation", "terms", "needs_approval", "protocols")
+        fields = (
+            *("slug", "kind", "title", "description", "citation", "terms", "needs_approval"),
+            *("protocols", "phases"),
+        )
+
+    @extend_schema_field(PhaseSerializer(many=True))
+    def get_phases(self, dataset: Dataset) -> Any:
+        """One with no protocol yet is for the organisers alone."""
+        return PhaseSerializer(
+            [phase for phase in dataset.phases.all() if phase.protocols.all()], many=True
+        ).data

@@ -13,10 +13,12 @@ from benchmark.accounts.signup import add_user
 from benchmark.accounts.teams import enter
 from benchmark.accounts.tokens import issue_token
 from benchmark.models import Dataset, Protocol, ReportedResult
+from evaluation.demo.challenge import load_challenge
 from evaluation.jobs.evaluate import work
 from evaluation.models import Setting, Submission
 from evaluation.submissions.submitting import submit, submit_embeddings
-from evaluation.truths.importing import Choices, import_dataset
+from evaluation.truths.choices import Choices
+from evaluation.truths.importing import import_dataset
 from facebench.synthetic.datasets import DemoDataset, write_demo, write_image_list
 from facebench.synthetic.predictions import embeddings, predictions
 
@@ -50,6 +52,8 @@ def load_demo(samples: Path) -> str:
             sample = predictions(protocol.truth.load(), skill=SAMPLE_SKILL, seed=len(METHODS))
             sample.write_csv(samples / f"{dataset.slug}-{protocol.slug}.csv")
     _enter_embeddings(contest, user, teams, samples)
+    methods = [(team, name, skill) for team, (name, skill, _) in zip(teams, METHODS, strict=True)]
+    load_challenge(samples / "challenge", user, methods)
     while work("small"):
         pass
     return (

@@ -25,6 +25,7 @@ from facebench.embeddings.plausibility import check_order
 from facebench.embeddings.vectors import Vectors, check_embeddings
 from facebench.predictions.names import Names
 from facebench.scoring.files import issued_trials
+from facebench.tables.problems import Problem, Rejected
 
 
 @lru_cache(maxsize=2)
@@ -59,27 +60,32 @@ def read_upload(submission: Submission) -> None:
 
 def _checked(submission: Submission) -> Vectors:
     embeddings, trials = _embeddings(submission), _trials(submission.truth)
-    protocols = opened_protocols(submission.protocol.dataset, submission.created_at)
-    versions = {each.id: each.truth for each in protocols} | {submission.protocol_id: submission.truth}
+    protocol, version = submission.protocol, submission.truth
+    opened = opened_protocols(protocol.dataset, submission.created_at)
+    versions = {each.id: each.truth for each in opened} | {protocol.id: version}
     everyone = images_csv(list(versions.values()))
-
-    def check(against: Trials) -> Vectors:
-        return check_embeddings(
-            embeddings,
-            against,
-            metric=submission.metric,  # type: ignore[arg-type]
-            in_order=submission.in_order,
-            dataset_images=lambda: everyone,
+    asked = trials
+    if version.issues_only_images:
+        # A refusal that named this protocol's own images would tell what its phase's package does not.
+        beside = [versions[each.id] for each in opened if each.phase_id == protocol.phase_id]
+        asked = replace(
+            trials, images=images_csv([version, *(each for each in beside if each.issues_only_images)])
         )
-
-    # A refusal that named this protocol's own images would tell what images.csv does not.
-    if submission.truth.issues_only_images:
-        return _narrowed(check(replace(trials, images=everyone)), everyone, trials)
-    vectors = check(trials)
-    if vectors.images and not vectors.named_by and len(vectors.matrix) == len(everyone):
-        # The server issues the dataset's images.csv, whose order need not be the protocol's.
-        return _narrowed(replace(vectors, rows=np.arange(len(everyone))), everyone, trials)
-    return vectors
+    vectors = check_embeddings(
+        embeddings,
+        asked,
+        metric=submission.metric,  # type: ignore[arg-type]
+        in_order=submission.in_order,
+        dataset_images=lambda: everyone,
+    )
+    if vectors.images and not vectors.named_by:
+        if len(vectors.matrix) == len(everyone):
+            # The server issues the dataset's images.csv, whose order need not be the protocol's.
+            return _narrowed(replace(vectors, rows=np.arange(len(everyone))), everyone, trials)
+        if version.sealed and submission.siblings().exclude(protocol__phase=protocol.phase_id).exists():
+            cause = "Rows without names that follow one phase's images.csv cannot answer several phases."
+            raise Rejected(Problem(f"{cause} Add the names, or choose the protocols of one phase."))
+    return vectors if asked.images is None or asked is trials else _narrowed(vectors, asked.images, trials)
 
 
 def _narrowed(vectors: Vectors, everyone: pl.Series, trials: Trials) -> Vectors:

@@ -52,7 +52,6 @@ def files_of(datasets: Datasets) -> set[str]:
     )
     names.update(made_name(*row) for row in made.values_list("submission", "truth__truth_file", "split"))
     for rows in (
-        datasets.values_list("kit_file"),
         versions.values_list("truth_file", "trials_file", "sample_file", "images_file", "kit_file"),
         Submission.objects.filter(protocol__in=protocols).values_list("file", "values_file"),
     ):

@@ -9,12 +9,17 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 
-from benchmark.accounts.models import SignedInRequest
-from benchmark.errors.refusals import takes_file
+from benchmark.accounts.models import SignedInRequest, User
+from benchmark.errors.refusals import Refused, takes_file
 
 UPLOAD_BYTES = 2 << 30
 
 View = Callable[..., HttpResponseBase]
+
+
+def require_right_to_create(user: User) -> None:
+    if not user.is_organiser:
+        raise Refused("Only organisers can create datasets. Ask the server's operator.")
 
 
 def _file_limit(request: HttpRequest, **slugs: str) -> int:

@@ -8,8 +8,8 @@ from benchmark.accounts.models import User
 from benchmark.forms import EditForm, fingerprint
 from benchmark.models import Dataset, Visibility
 from evaluation.notices.telling import tell
-from evaluation.organiser.actions import flagged
 from evaluation.organiser.people.entrants import admit_waiting
+from evaluation.truths.overlaps import findings
 
 
 class DatasetForm(EditForm[Dataset]):
@@ -27,7 +27,7 @@ class DatasetForm(EditForm[Dataset]):
     def clean(self) -> None:
         super().clean()
         publishes = self.initial["visibility"] == Visibility.DRAFT != self.cleaned_data.get("visibility")
-        if publishes and flagged(self.instance):
+        if publishes and findings(self.instance):
             self.add_error("visibility", "The leak audit flags this list. Publish it from the overview.")
 
 

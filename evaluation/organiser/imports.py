@@ -1,31 +1,41 @@
-"""An import or a correction from the web, as a job. One that is killed starts again from its stored files."""
+"""An import, a correction or a challenge file from the web, as a job. A killed one starts again."""
 
 import secrets
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from benchmark.accounts.models import User
 from benchmark.errors.refusals import Refused
-from benchmark.models import Dataset, Visibility
+from benchmark.models import Dataset, Protocol, Visibility
 from benchmark.storage.files import local_path
+from evaluation.challenges.applying import Options, apply
+from evaluation.challenges.file import read_challenge
 from evaluation.jobs.queue import ATTEMPTS, add_job, finish, held, is_spent
 from evaluation.jobs.watch import watched
 from evaluation.models import Import, ImportStatus, Job, Work
+from evaluation.organiser.import_forms import OPTIONS, FilesForm, NewDatasetForm
+from evaluation.organiser.wording import reworded
 from evaluation.truths import corrections
-from evaluation.truths.importing import Choices, plan_import, save_import
-from facebench.tables.problems import Problem, Rejected, Unclear
+from evaluation.truths.choices import Choices, Named
+from evaluation.truths.importing import Batch, save_import
+from evaluation.truths.planning import plan_import
+from facebench.datasets.table.first_rows import first_rows
+from facebench.tables.problems import Problem, Question, Rejected, Unclear
 
 STEPS = (
     "Waiting for a worker",
@@ -65,6 +75,13 @@ def unfinished(user: User) -> QuerySet[Import]:
     return found.select_related("dataset").order_by("created_at")
 
 
+def find(user: User, id: UUID) -> Import:
+    found = get_object_or_404(user.imports, id=id)
+    if found.dataset and not found.dataset.is_organised_by(user):
+        raise Http404
+    return found
+
+
 def key_of(wanted: Import) -> str:
     return f"import {wanted.id}"
 
@@ -82,6 +99,42 @@ def start(wanted: Import) -> Import:
     return wanted
 
 
+def start_from(
+    form: FilesForm, user: User, dataset: Dataset | None, files: Files, *, look: bool = False
+) -> Import:
+    """The form is valid. With `look`, the import only shows the table's first rows."""
+    fields = {name: form.data[name] for name in form.fields if name in form.data}
+    if isinstance(form, NewDatasetForm):
+        fields |= {name: getattr(form.instance, name) for name in ("title", "slug", "key")}
+    target = form.target() | {"look": look}
+    return start(
+        Import(
+            user=user,
+            dataset=dataset,
+            files=files,
+            fields=fields,
+            choices=vars(form.choices()),
+            target=target,
+        )
+    )
+
+
+def start_ranking_by(protocol: Protocol, metric: str, user: User) -> Import:
+    target = {"protocol": protocol.slug}
+    return start(Import(user=user, dataset=protocol.dataset, target=target, choices={"primary": metric}))
+
+
+@transaction.atomic
+def agree(asked: Import, confirm: Callable[[Import], None] = lambda asking: None) -> bool:
+    """Lets it go ahead as previewed, unless `confirm` raises. False where it asks nothing."""
+    asking = Import.objects.select_for_update().filter(id=asked.id, status=ImportStatus.ASKING).first()
+    if asking:
+        confirm(asking)
+        asking.agreed = True
+        start(asking)
+    return bool(asking)
+
+
 def run(job: Job) -> None:
     wanted = Import.objects.filter(id=job.arguments["import"]).first()
     outcome: dict[str, Any] = {}
@@ -90,7 +143,7 @@ def run(job: Job) -> None:
             raise Rejected(GIVEN_UP)
         if wanted:
             with watched(job):
-                outcome = _carry_out(job, wanted)
+                outcome = _apply(wanted) if wanted.challenge else _carry_out(job, wanted)
     except Rejected as rejected:
         outcome = {
             "status": ImportStatus.REJECTED,
@@ -102,6 +155,15 @@ def run(job: Job) -> None:
             Import.objects.filter(id=wanted.id).update(**outcome)
             if outcome["status"] == ImportStatus.DONE:
                 _delete_files(wanted)
+
+
+def _apply(wanted: Import) -> dict[str, Any]:
+    Import.objects.filter(id=wanted.id).update(step=READING)
+    with _paths(wanted.files) as paths:
+        sent = dict(zip(wanted.target["paths"], paths, strict=True))
+        outcome = apply(read_challenge(wanted.challenge), sent.get, wanted.user, Options(**wanted.choices))
+    told = {"preview": outcome.changes, "messages": outcome.notes}
+    return {"status": ImportStatus.DONE, "dataset": outcome.dataset, "files": [], **told}
 
 
 @dataclass(frozen=True)
@@ -120,7 +182,7 @@ def _carry_out(job: Job, wanted: Import) -> dict[str, Any]:
         Import.objects.filter(id=wanted.id, status=ImportStatus.WORKING).update(step=step)
 
     reach(READING)
-    change = _way_back(wanted) if wanted.back_to_id else _from_files(wanted)
+    change = _from_files(wanted) if wanted.files else _without_files(wanted)
     if wanted.dataset_id:
         reach(PREVIEWING)
         preview, earlier = change.preview(), [each.earlier.id for each in change.corrections]
@@ -136,39 +198,68 @@ def _carry_out(job: Job, wanted: Import) -> dict[str, Any]:
 
 
 def _from_files(wanted: Import) -> _Change:
-    dataset = wanted.dataset or _new_dataset(wanted)
+    dataset, kind = wanted.dataset or _new_dataset(wanted), wanted.target.get("kind", "")
+    named = [Named(**each) for each in wanted.target.get("named", [])]
     with _paths(wanted.files) as paths:
-        plan = plan_import(dataset, paths, Choices(**wanted.choices))
+        try:
+            if wanted.target.get("look"):
+                raise Rejected
+            plan = plan_import(dataset, paths, Choices(**wanted.choices), kind=kind, named=named)
+        except Rejected as rejected:
+            raise _for_the_form(rejected, first_rows(kind or _kind_of(dataset, named), paths)) from None
+    batch = Batch.of(dataset, plan)
 
     def make() -> tuple[Dataset, str]:
-        outcomes = save_import(plan, wanted.user)
+        outcomes = save_import(batch, wanted.user)
         if not wanted.dataset_id:
             return dataset, f"Imported {', '.join(outcomes)}."
         return dataset, "; ".join(f"{slug}: {outcome}" for slug, outcome in outcomes.items()) + "."
 
-    return _Change(plan.preview, plan.corrections.values(), make)
+    def preview() -> list[str]:
+        """A new protocol is what was asked for, unless the audit has something to say."""
+        adds_only = named and not batch.corrections and not batch.newly_flagged
+        return [] if adds_only else batch.preview()
+
+    return _Change(preview, batch.corrections, make)
+
+
+def _kind_of(dataset: Dataset, named: Sequence[Named]) -> str:
+    return dataset.protocols.get(slug=named[0].slug).imported.kind if named else dataset.kind
+
+
+def _for_the_form(rejected: Rejected, rows: Question | None) -> Rejected:
+    """In the form's own words, and with the table's first rows to say its columns by."""
+    problems = [replace(each, message=reworded(each.message, OPTIONS)) for each in rejected.problems]
+    if question := rejected.question if isinstance(rejected, Unclear) else rows:
+        return Unclear(*problems, question=question)
+    return Rejected(*problems or [Problem("Only a table or a pair-list with columns has columns to choose.")])
 
 
 def _new_dataset(wanted: Import) -> Dataset:
     """Its key was drawn with the import, so a later attempt knows a dataset that an earlier one made."""
     named = {name: wanted.fields[name] for name in ("slug", "key")}
-    return Dataset.objects.filter(**named).first() or Dataset(
-        title=wanted.fields["title"], kind=wanted.fields["kind"], visibility=Visibility.DRAFT, **named
-    )
+    new = Dataset(title=wanted.fields["title"], visibility=Visibility.DRAFT, **named)
+    return Dataset.objects.filter(**named).first() or new
 
 
-def _way_back(wanted: Import) -> _Change:
-    version = wanted.back_to
-    assert version
-    assert version.protocol
-    protocol = version.protocol
-    there = wanted.agreed and protocol.latest_truth == version
-    changes = [] if there else [corrections.way_back(protocol, version)]
+def _without_files(wanted: Import) -> _Change:
+    """A return to an earlier version, or another metric to rank by."""
+    assert wanted.dataset
+    protocol, version = wanted.dataset.protocols.get(slug=wanted.target["protocol"]), wanted.back_to
+    if not version:
+        correction = corrections.other_metric(protocol, wanted.choices["primary"])
+        ranking = correction.version if correction else protocol.latest_truth
+        done = f"{protocol.slug} is ranked by {ranking.primary_title}."
+    else:
+        there = wanted.agreed and protocol.latest_truth == version
+        correction = None if there else corrections.way_back(protocol, version)
+        done = f"{protocol.slug} goes back to version {version}."
+    changes = [correction] if correction else []
 
     def make() -> tuple[Dataset, str]:
-        for correction in changes:
-            corrections.go_back(correction, wanted.user)
-        return protocol.dataset, f"{protocol.slug} goes back to version {version}."
+        for each in changes:
+            corrections.make_alone(each, wanted.user)
+        return protocol.dataset, done
 
     return _Change(partial(corrections.previews, changes), changes, make)
 

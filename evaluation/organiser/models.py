@@ -19,7 +19,7 @@ class ImportStatus(models.TextChoices):
 
 
 class Import(models.Model):
-    """An organiser's files on their way to a truth, or a return to an earlier version. It lasts a day."""
+    """An organiser's files on their way to a truth, or another change that a worker makes. It lasts a day."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="imports")
@@ -31,6 +31,9 @@ class Import(models.Model):
     # The form's fields as they were sent, and what they say about the files.
     fields = models.JSONField(default=dict)
     choices = models.JSONField(default=dict)
+    # The files' kind and the protocols that they are for. For a challenge file, each file's path in it.
+    target = models.JSONField(default=dict, db_default={})
+    challenge = models.TextField(blank=True, default="", db_default="")
     created_at = models.DateTimeField(default=timezone.now)
 
     status = models.CharField(max_length=10, choices=ImportStatus, default=ImportStatus.WORKING)

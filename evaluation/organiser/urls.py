@@ -1,6 +1,6 @@
 from django.urls import path
 
-from benchmark.urls import DATASET, PROTOCOL
+from benchmark.urls import DATASET, PHASE, PROTOCOL
 from evaluation.organiser.views import (
     announcements,
     baselines,
@@ -8,6 +8,7 @@ from evaluation.organiser.views import (
     imports,
     organisers,
     people,
+    phases,
     reported,
     results,
     truths,
@@ -22,14 +23,20 @@ urlpatterns = [
     path(DATASET + "publish/", datasets.publish, name="organise-publish"),
     path(DATASET + "discard/", datasets.discard, name="organise-discard"),
     path(DATASET + "correct/", truths.correct, name="organise-correct"),
-    path(DATASET + "reveal/", datasets.reveal, name="organise-reveal"),
+    path(DATASET + "add-protocol/", imports.add_protocol, name="organise-add"),
+    path(DATASET + "add-phase/", phases.edit, name="organise-add-phase"),
+    path(PHASE + "edit/", phases.edit, name="organise-phase"),
+    path(PHASE + "delete/", phases.delete, name="organise-delete-phase"),
+    path(PHASE + "reveal/", phases.reveal, name="organise-reveal"),
+    path(DATASET + "challenge.toml", datasets.challenge, name="organise-challenge"),
     path(DATASET + "log/", datasets.log, name="organise-log"),
     path(DATASET + "kit.zip", datasets.kit, name="organise-kit"),
     path(DATASET + "everything.zip", datasets.export, name="organise-export"),
     path(DATASET + "reported/<int:reported>/remove/", reported.remove, name="organise-unreport"),
     path(DATASET + "reported/<int:reported>/edit/", reported.edit, name="organise-reported"),
-    path(PROTOCOL + "edit/", datasets.edit_protocol, name="organise-protocol"),
-    path(PROTOCOL + "open/", datasets.turn_open, name="organise-open"),
+    path(PROTOCOL + "edit/", phases.edit_protocol, name="organise-protocol"),
+    path(PROTOCOL + "open/", phases.turn_open, name="organise-open"),
+    path(PROTOCOL + "metric/", truths.rank_by, name="organise-rank-by"),
     path(PROTOCOL + "versions/<int:version>/", truths.go_back, name="organise-go-back"),
     path(PROTOCOL + "retry/", truths.retry, name="organise-retry"),
     path(PROTOCOL + "lost-answers/", truths.give_up_answers, name="organise-give-up"),

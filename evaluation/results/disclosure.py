@@ -15,7 +15,7 @@ from django.db.models.functions import Cast, NullIf
 
 from benchmark.accounts.models import User, Viewer
 from benchmark.errors.refusals import Refused
-from benchmark.models import Protocol, TruthVersion
+from benchmark.models import Feedback, Protocol, TruthVersion
 from evaluation.models import Gap, Split, Status, StoredResult, Submission
 from evaluation.results import comparisons
 from evaluation.results.models import SortValue, StoredSlice
@@ -31,10 +31,13 @@ from facebench.scoring.task import Task
 SEALED_DECIMALS = 3
 # Means of the same counts can differ in their last bit, and must still tie.
 OPEN_DECIMALS = 12
+NO_FEEDBACK = "This phase gives no feedback. Values and ranks come with the reveal."
 WITHHELD = "This file gives no value on the public split."
 
 
 class Detail(IntEnum):
+    # No value, and so no board.
+    NOTHING = 0
     # The primary metric, rounded. Anything more is one more query on the labels.
     PRIMARY = 1
     # Every metric, intervals, comparisons and large slices.
@@ -105,6 +108,21 @@ class Disclosure:
         return [self.primary, *others] if self.shows_metrics else [self.primary]
 
     @property
+    def shows_values(self) -> bool:
+        return self.detail > Detail.NOTHING
+
+    @property
+    def why_no_values(self) -> str | None:
+        return None if self.shows_values else NO_FEEDBACK
+
+    @property
+    def why_empty(self) -> str:
+        """In a few words, for a board with no rows."""
+        if not self.protocol.phase.has_opened:
+            return "Not open yet"
+        return "No entries yet" if self.shows_values else "After the reveal"
+
+    @property
     def shows_metrics(self) -> bool:
         return self.detail >= Detail.METRICS
 
@@ -129,7 +147,8 @@ class Disclosure:
 
     def stored(self) -> QuerySet[StoredResult]:
         """Rows to order and filter. Their values come from `values` and `result`."""
-        return StoredResult.objects.filter(truth=self.truth.id, split=self.split)
+        found = StoredResult.objects.filter(truth=self.truth.id, split=self.split)
+        return found if self.shows_values else found.none()
 
     def board(self) -> QuerySet[StoredResult]:
         """Each row's best, in order. Equal values share a rank, and the earlier is listed first."""
@@ -208,6 +227,8 @@ class Disclosure:
                 for metric in self.task.metrics
                 if metric.key in metric_values
             }
+        if not self.shows_values:
+            return {self.primary.key: MetricValue(None, NO_FEEDBACK)}
         return {self.primary.key: _rounded(metric_values[self.primary.key])}
 
     def values_of(self, metric: Metric, found: QuerySet[StoredResult], *fields: str) -> list[tuple[Any, ...]]:
@@ -242,7 +263,7 @@ class Disclosure:
         """With the notes on the file and how it was read, which quote it, for its owners alone."""
         if submission.status != Status.SCORED:
             return None
-        stored = self.stored().defer("sampling_error").filter(submission=submission).first()
+        stored = submission.results.defer("sampling_error").filter(truth=self.truth, split=self.split).first()
         if stored is None:
             return None
         stored.submission = submission
@@ -297,7 +318,9 @@ def disclose(protocol: Protocol, split: str | None = None, *, organiser: User | 
     elif protocol.sealed_truth and protocol.revealed_at:
         details |= {Split.PRIVATE: Detail.METRICS, Split.PUBLIC: Detail.PRIMARY}
     elif protocol.sealed:
-        details = {Split.PUBLIC: Detail.PRIMARY}
+        details = {
+            Split.PUBLIC: Detail.NOTHING if protocol.phase.feedback == Feedback.NONE else Detail.PRIMARY
+        }
     split = split or next(iter(details))
     if split not in details:
         raise Refused(f"That split cannot be shown now. Choose {' or '.join(details)}.")

@@ -11,7 +11,7 @@ from django.db.models import F
 from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol, TruthVersion
 from evaluation.models import UPHELD, ContestEntry, Gap, Split, StoredResult, Submission, Submissions
-from evaluation.results.disclosure import Disclosure
+from evaluation.results.disclosure import NO_FEEDBACK, Disclosure
 from evaluation.results.entries import FINAL_ENTRIES, is_frozen, record
 from evaluation.submissions.declaring import Given, mend
 from evaluation.submissions.rules import is_closed
@@ -99,6 +99,7 @@ def why_unranked(submission: Submission, result: Result, disclosure: Disclosure)
         "It is private.": submission.private,
         "It is an organisers' baseline, which stands outside the ranks.": submission.baseline,
         str(Gap.UNANSWERED.label): Gap.UNANSWERED.label in result.notes,
+        NO_FEEDBACK: not disclosure.shows_values,
         "It has no value for the metric that ranks.": result.metrics[truth.primary].value is None,
         "The board shows one submission for each team, and that is another one.": truth.sealed,
     }

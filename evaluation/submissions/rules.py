@@ -9,7 +9,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils import timezone
 
-from benchmark.accounts.models import Team, User
+from benchmark.accounts.models import Team, User, Viewer
 from benchmark.config.connection_pool import STARTED
 from benchmark.errors.refusals import Refused
 from benchmark.models import Protocol
@@ -32,9 +32,10 @@ def sent_at(request: HttpRequest) -> datetime:
 
 
 def closing_time(protocol: Protocol, team: Team | None) -> datetime | None:
-    if protocol.phase.closes_at and team and team.closes_at:
-        return max(protocol.phase.closes_at, team.closes_at)
-    return protocol.phase.closes_at
+    closes_at = protocol.closes_at
+    if closes_at and team and team.closes_at and team.late_phase_id in (None, protocol.phase_id):
+        return max(closes_at, team.closes_at)
+    return closes_at
 
 
 def is_closed(protocol: Protocol, team: Team | None, now: datetime | None = None) -> bool:
@@ -43,10 +44,23 @@ def is_closed(protocol: Protocol, team: Team | None, now: datetime | None = None
     return revealed or (closes_at is not None and (now or timezone.now()) >= closes_at)
 
 
+def why_not_open(protocol: Protocol, now: datetime) -> str | None:
+    opens_at = protocol.phase.opens_at
+    return f"This protocol opens at {in_utc(opens_at)}." if opens_at and now < opens_at else None
+
+
+def why_held_back(protocol: Protocol, viewer: Viewer) -> str | None:
+    """Until its phase opens, a protocol's lists and all that quotes them are for its organisers alone."""
+    reason = why_not_open(protocol, timezone.now())
+    if reason and not protocol.dataset.is_organised_by(viewer):
+        return f"{reason} Its lists are handed out then."
+    return None
+
+
 def why_shut(protocol: Protocol, team: Team | None, now: datetime) -> str | None:
-    if protocol.phase.opens_at and now < protocol.phase.opens_at:
-        return f"This protocol opens at {in_utc(protocol.phase.opens_at)}."
-    return "This protocol has closed." if is_closed(protocol, team, now) else None
+    return why_not_open(protocol, now) or (
+        "This protocol has closed." if is_closed(protocol, team, now) else None
+    )
 
 
 @dataclass(frozen=True)

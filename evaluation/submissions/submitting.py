@@ -23,7 +23,7 @@ from evaluation.jobs.queue import enqueue
 from evaluation.models import Comparing, Setting, Status, Submission
 from evaluation.submissions.baselines import baseline_team, require_organiser
 from evaluation.submissions.declaring import declare
-from evaluation.submissions.rules import require_rate, reserve_slot, why_shut
+from evaluation.submissions.rules import require_rate, reserve_slot, why_held_back, why_shut
 from evaluation.submissions.storage import require_room
 from facebench.datasets.truth import Brief
 from facebench.predictions.limits import limits_for
@@ -138,6 +138,9 @@ def _admit(submission: Submission) -> Refused | None:
         (submission.setting or Setting.UNRESTRICTED_LABELLED) if protocol.training_settings else ""
     )
     if submission.check_only or submission.baseline:
+        # A check's answer quotes the list.
+        if submission.user and (reason := why_held_back(protocol, submission.user)):
+            raise Refused(reason)
         return None
     if reason := why_shut(protocol, submission.team, now):
         raise Refused(reason)

@@ -7,13 +7,16 @@ from functools import cached_property
 from django.db import transaction
 
 from benchmark.accounts.models import User
-from benchmark.models import Dataset, Protocol, TruthVersion
+from benchmark.models import Protocol, TruthVersion
 from evaluation.models import Status
+from evaluation.submissions.rules import is_closed
+from evaluation.truths import overlaps
+from evaluation.truths.choices import metric_key
 from evaluation.truths.switching import adopt
-from evaluation.truths.versions import require_answered
+from evaluation.truths.versions import new_version, require_answered, store_files
 from facebench.datasets.truth import Truth
 from facebench.scoring.correction import Changes, changes
-from facebench.tables.problems import Problem, Rejected, listed
+from facebench.tables.problems import Problem, Rejected, listed, quoted
 
 
 def _count(number: int, one: str, many: str = "") -> str:
@@ -37,6 +40,11 @@ class Correction:
     def changes_truth(self) -> bool:
         """False where only the metric that ranks is another."""
         return self.version.digest != self.earlier.digest
+
+    @property
+    def needs_consent(self) -> bool:
+        """Another metric alone needs none, until the close has made the ranks a record."""
+        return self.changes_truth or (self.protocol.sealed and is_closed(self.protocol, None))
 
     @property
     def newly_flagged(self) -> bool:
@@ -78,6 +86,10 @@ class Correction:
             lines.append(f"Leak audit: {self.version.audit_summary}")
         return lines
 
+    def store_files(self) -> None:
+        if not self.version.pk:
+            store_files(self.protocol.dataset, self.version, self.truth, self.earlier)
+
     def make(self, actor: User | None) -> None:
         """Inside a transaction, with the version's files stored."""
         locked = Protocol.objects.lock(self.protocol.id)
@@ -86,6 +98,9 @@ class Correction:
         # Checked again under the lock, or a first upload could slip in between.
         summary = self.summary()
         self.version.protocol = locked
+        self.version.kit_file = self.version.kit_file or self.earlier.kit_file
+        if self.version.materials is None:
+            self.version.materials = locked.materials
         self.version.save()
         adopt(locked, self.version)
         done = "went back to" if self.going_back and self.changes_truth else "corrected,"
@@ -96,6 +111,23 @@ def previews(corrections: Iterable[Correction]) -> list[str]:
     return [line for correction in corrections for line in correction.preview()]
 
 
+def version_for(protocol: Protocol, truth: Truth, primary: str) -> Correction:
+    """To an earlier version where one is the same. A protocol that is turned open stays open."""
+    sealed = protocol.latest_truth.sealed
+    same = protocol.versions.filter(digest=truth.digest, sealed=sealed).order_by("id")
+    version = same.filter(primary=primary).last() or new_version(truth, sealed=sealed, primary=primary)
+    return Correction(protocol, version, truth, going_back=same.exists())
+
+
+def other_metric(protocol: Protocol, name: str) -> Correction | None:
+    """The change to rank the stored truth by another metric. None where that one ranks already."""
+    latest = protocol.latest_truth
+    if not (key := metric_key(name, latest.task, latest.rankable)):
+        offered = ", ".join(latest.rankable)
+        raise Rejected(Problem(f"{quoted(name)} cannot rank {protocol.slug}. Choose from {offered}."))
+    return None if key == latest.primary else version_for(protocol, latest.load(), key)
+
+
 def way_back(protocol: Protocol, version: TruthVersion) -> Correction:
     if version == protocol.latest_truth:
         raise Rejected(Problem(f"{protocol} is at that version already."))
@@ -104,17 +136,17 @@ def way_back(protocol: Protocol, version: TruthVersion) -> Correction:
     return Correction(protocol, version, version.load(), going_back=True)
 
 
-@transaction.atomic
-def go_back(correction: Correction, actor: User) -> None:
-    """The kit, the materials and the metric that ranks go back too."""
-    dataset, version = correction.protocol.dataset, correction.version
-    dataset.lock()
-    correction.make(actor)
-    if version.materials is not None:
-        Protocol.objects.filter(id=correction.protocol.id).update(materials=version.materials)
-    options = dataset.import_options
-    if version.primary != correction.earlier.primary:
-        options |= {"primary": version.primary}
-    Dataset.objects.filter(id=dataset.id).update(
-        kit_file=version.kit_file or dataset.kit_file, import_options=options
-    )
+def make_alone(correction: Correction, actor: User | None) -> None:
+    """A change that comes without files. An earlier truth returns with its own kit and materials."""
+    protocol, version = correction.protocol, correction.version
+    materials, shared = protocol.materials, {}
+    if correction.changes_truth:
+        materials = materials if version.materials is None else version.materials
+        lists = overlaps.Lists(correction.truth, overlaps.stored_materials(materials))
+        shared = overlaps.find(protocol.dataset, {protocol.slug: lists})
+    correction.store_files()
+    with transaction.atomic():
+        protocol.dataset.lock()
+        correction.make(actor)
+        Protocol.objects.filter(id=protocol.id).update(materials=materials)
+        overlaps.save(protocol.dataset, shared)

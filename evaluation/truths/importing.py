@@ -1,74 +1,95 @@
 """Saves a dataset's files as protocols. The same files change nothing; others correct the truth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
-import polars as pl
 from django.db import IntegrityError, transaction
 
 from benchmark.accounts.models import User
-from benchmark.models import Dataset, Phase, Protocol, TruthVersion, Visibility
+from benchmark.models import Dataset, Phase, Visibility, title_from
 from benchmark.storage.files import store
-from evaluation.truths.corrections import Correction, previews
+from evaluation.truths import overlaps
+from evaluation.truths.choices import Choices, Named
+from evaluation.truths.corrections import Correction
 from evaluation.truths.default_suite import add_to_own_suite
-from evaluation.truths.repairs import is_stored, require_stored, restore_files
-from evaluation.truths.versions import answers_all, new_version, own_name, store_files
-from facebench.datasets.registry import read_dataset
-from facebench.datasets.spec import DatasetSpec, ImportOptions, ProtocolSpec
-from facebench.scoring.registry import task_of
-from facebench.sealing.seal import seal
-from facebench.tables.problems import Problem, Rejected
+from evaluation.truths.planning import Part, Plan, plan_import
+from evaluation.truths.versions import store_files
+from facebench.tables.problems import Problem, Rejected, quoted
 
 
 @dataclass(frozen=True)
-class Choices:
-    """What the organiser says about the files. None means as before, or else the default."""
-
-    task: str | None = None
-    scale: tuple[float, float] | None = None
-    sealed: bool | None = None
-    keep_ids: bool | None = None
-    primary: str | None = None
-    headings: dict[str, str] | None = None
-    folds: int | None = None
-    stratified: bool | None = None
-    embeddings_only: bool | None = None
-
-    @property
-    def options(self) -> ImportOptions:
-        headings, stratified = self.headings or {}, bool(self.stratified)
-        return ImportOptions(
-            self.task, self.scale, headings=headings, folds=self.folds, stratified=stratified
-        )
-
-
-@dataclass(frozen=True)
-class Plan:
-    """An import that is worked out, of which nothing is stored yet but the files that had been lost."""
+class Batch:
+    """Plans for one dataset, which are audited against each other and saved all or none."""
 
     dataset: Dataset
-    spec: DatasetSpec
-    choices: Choices
-    kit: bytes | None
-    # By slug: the first version of each new protocol, and the change to each that differs from its files.
-    new: dict[str, TruthVersion]
-    corrections: dict[str, Correction]
-    restored: set[str]
+    plans: Sequence[Plan]
+    shared: overlaps.Overlaps
+    # The slugs of the stored protocols that the audit saw.
+    audited: set[str]
+
+    @classmethod
+    def of(cls, dataset: Dataset, *plans: Plan) -> "Batch":
+        audited = set(dataset.protocols.values_list("slug", flat=True)) if dataset.pk else set()
+        changed = {slug: lists for plan in plans for slug, lists in plan.changed_lists.items()}
+        together = [part.spec.slug for plan in plans if plan.record.whole for part in plan.parts]
+        return cls(dataset, plans, overlaps.find(dataset, changed, together), audited)
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for plan in self.plans for part in plan.parts]
+
+    @property
+    def corrections(self) -> list[Correction]:
+        return [correction for plan in self.plans for correction in plan.corrections]
+
+    @cached_property
+    def new_leaks(self) -> list[str]:
+        """Across protocols, with each in the phase that it has or will join."""
+        states = overlaps.states(self.dataset) if self.dataset.pk else {}
+        before = overlaps.stored(self.dataset) if states else {}
+        running = _running_phase(self.dataset)
+        for part in self.parts:
+            if part.new:
+                phase = part.named.phase or (running.slug if running else "")
+                states[part.spec.slug] = overlaps.State(phase, part.new.sealed)
+        changed = {pair: shared for pair, shared in self.shared.items() if shared != before.get(pair)}
+        return overlaps.leaks(changed, states)
 
     @property
     def newly_flagged(self) -> bool:
-        return any(version.flagged for version in self.new.values()) or any(
-            correction.newly_flagged for correction in self.corrections.values()
-        )
+        return bool(self.new_leaks) or any(plan.newly_flagged for plan in self.plans)
 
     def preview(self) -> list[str]:
-        lines = previews(self.corrections.values())
-        for slug, version in self.new.items():
-            lines.append(f"{self.dataset.slug}/{slug}: a new protocol of {version.trials:,} trials.")
-            if version.flagged:
-                lines.append(f"Leak audit: {version.audit_summary}")
-        return lines
+        lines = [line for plan in self.plans for line in plan.preview()]
+        return lines + [f"Leak audit: {line}" for line in self.new_leaks]
+
+    def without_corrections(self) -> "Batch":
+        """All that can be recorded while no file is stored."""
+        plans = [
+            replace(plan, parts=[part for part in plan.parts if not part.correction]) for plan in self.plans
+        ]
+        return replace(self, plans=plans)
+
+    def store_files(self) -> None:
+        """Slow, so it comes before the locks."""
+        for plan in self.plans:
+            for name, content in plan.contents.items():
+                _store(name, content)
+        for part in self.parts:
+            if part.new:
+                store_files(self.dataset, part.new, part.spec.truth, None)
+            elif part.correction:
+                part.correction.store_files()
+
+    def record(self, actor: User | None) -> None:
+        """Inside a transaction, with the dataset saved and locked."""
+        if {protocol.slug for protocol in self.dataset.lock_protocols()} != self.audited:
+            raise Rejected(Problem("Another import has just added a protocol. Try again."))
+        for plan in self.plans:
+            _record(plan, actor)
+        overlaps.save(self.dataset, self.shared)
 
 
 def import_dataset(
@@ -76,6 +97,8 @@ def import_dataset(
     paths: Sequence[Path],
     choices: Choices,
     *,
+    kind: str = "",
+    named: Sequence[Named] = (),
     actor: User | None = None,
     correct: bool = False,
     publish: bool = False,
@@ -85,206 +108,112 @@ def import_dataset(
     A changed truth needs `correct`. A list that the leak audit flags needs `publish` before anyone but
     the organisers sees it.
     """
-    plan = plan_import(dataset, paths, choices)
+    batch = Batch.of(dataset, plan_import(dataset, paths, choices, kind=kind, named=named))
     remedies = []
-    if not correct and any(correction.changes_truth for correction in plan.corrections.values()):
+    if not correct and any(correction.needs_consent for correction in batch.corrections):
         remedies.append("add --correct to replace the truth, or choose another --slug for a new dataset")
-    if plan.newly_flagged and not publish and dataset.visibility != Visibility.DRAFT:
+    if batch.newly_flagged and not publish and dataset.visibility != Visibility.DRAFT:
         if dataset.pk:
             remedies.append("add --publish to hand out a list that gives labels away")
         else:
             dataset.visibility = Visibility.DRAFT
     if remedies:
         ending = f"Nothing was imported: {'; '.join(remedies)}."
-        raise Rejected(*map(Problem, [*plan.preview(), ending]))
-    return save_import(plan, actor)
+        raise Rejected(*map(Problem, [*batch.preview(), ending]))
+    return save_import(batch, actor)
 
 
-def plan_import(dataset: Dataset, paths: Sequence[Path], choices: Choices) -> Plan:
-    choices = _with_earlier(choices, dataset)
-    spec = read_dataset(dataset.kind, paths, choices.options)
-    if choices.sealed is None:
-        choices = replace(choices, sealed=bool(choices.embeddings_only) or not spec.published)
-    if choices.embeddings_only and not choices.sealed:
-        raise Rejected(Problem("Only a sealed dataset can withhold its lists. Leave out --open."))
-    existing = {protocol.slug: protocol for protocol in dataset.protocols.all()} if dataset.pk else {}
-    if any(part.own != existing[part.slug].own for part in spec.protocols if part.slug in existing):
-        message = "Official lists and lists that facebench made cannot share a dataset. Use another slug."
-        raise Rejected(Problem(message))
-    kit = None
-    if choices.sealed:
-        previous = {slug: kept.load() for slug, protocol in existing.items() if (kept := _fullest(protocol))}
-        sealed = seal(
-            spec,
-            key=dataset.key.encode(),
-            keep_ids=bool(choices.keep_ids),
-            previous=previous,
-            embeddings_only=bool(choices.embeddings_only),
-        )
-        spec, kit = sealed.spec, sealed.kit
-    parts = (_with_earlier_classes(part, existing.get(part.slug)) for part in spec.protocols)
-    spec = replace(spec, protocols=tuple(parts))
-    primaries = _primaries(spec, choices.primary)
-    new, corrections, restored = {}, {}, set()
-    for part in spec.protocols:
-        truth, primary = part.truth, primaries[part.slug]
-        if not (protocol := existing.get(part.slug)):
-            new[part.slug] = new_version(truth, sealed=bool(choices.sealed), primary=primary)
-            continue
-        latest = protocol.latest_truth
-        correcting = (latest.digest, latest.primary) != (truth.digest, primary)
-        if restore_files(protocol, truth):
-            restored.add(part.slug)
-        require_stored(protocol, correcting=correcting)
-        if correcting:
-            # A protocol that its organiser has turned open stays open.
-            same = protocol.versions.filter(digest=truth.digest, sealed=latest.sealed).order_by("id")
-            version = same.filter(primary=primary).last()
-            version = version or new_version(truth, sealed=latest.sealed, primary=primary)
-            corrections[part.slug] = Correction(protocol, version, truth, going_back=same.exists())
-    return Plan(dataset, spec, choices, kit, new, corrections, restored)
-
-
-def save_import(plan: Plan, actor: User | None) -> dict[str, str]:
-    dataset, parts = plan.dataset, plan.spec.protocols
-    # Storing is slow, so it comes before the locks.
-    for part in parts:
-        if version := plan.new.get(part.slug):
-            store_files(dataset, version, part.truth, None)
-        elif (correction := plan.corrections.get(part.slug)) and not correction.version.pk:
-            store_files(dataset, correction.version, part.truth, correction.earlier)
-    kit_file = _store_once(dataset, "kits", plan.kit) if plan.kit else ""
-    materials = {part.slug: _store_materials(dataset, part.materials) for part in parts}
-    outcomes = {}
+def save_import(batch: Batch, actor: User | None) -> dict[str, str]:
+    batch.store_files()
     with transaction.atomic():
-        _save_dataset(plan, kit_file)
-        if actor:
-            dataset.organisers.add(actor)
-        dataset.lock_protocols()
-        for part in parts:
-            outcomes[part.slug] = "restored" if part.slug in plan.restored else "unchanged"
-            if version := plan.new.get(part.slug):
-                _create_protocol(dataset, part, version)
-                dataset.log(actor, f"{part.slug}: imported, truth {version}")
-                outcomes[part.slug] = "imported"
-            elif correction := plan.corrections.get(part.slug):
-                correction.make(actor)
-                outcomes[part.slug] = "corrected"
-            protocol = dataset.protocols.get(slug=part.slug)
-            protocol.materials |= materials[part.slug]
-            protocol.save(update_fields=["materials"])
-            latest = protocol.versions.filter(id=protocol.latest_truth.id)
-            latest.update(materials=protocol.materials, kit_file=kit_file)
-        add_to_own_suite(dataset, plan.spec.suite, plan.new)
-    return outcomes
+        lock_or_create(batch, actor)
+        batch.record(actor)
+    return {part.spec.slug: part.outcome for part in batch.parts}
 
 
-def _fullest(protocol: Protocol) -> TruthVersion | None:
-    """The stored version whose ids and split to keep. Trials that were removed come back as they were."""
-    latest = next(filter(is_stored, [protocol.latest_truth, *protocol.versions.order_by("-id")]), None)
-    if not latest:
-        return None
-    longer = protocol.versions.filter(trials__gt=latest.trials).order_by("-trials", "-id")
-    return next((version for version in filter(is_stored, longer) if answers_all(version, latest)), latest)
-
-
-def _with_earlier(choices: Choices, dataset: Dataset) -> Choices:
-    earlier = dataset.import_options
-    given = {name: value for name, value in asdict(choices).items() if value is not None}
-    if earlier and any(
-        bool(earlier.get(name)) != given[name]
-        for name in ("sealed", "keep_ids", "embeddings_only")
-        if name in given
-    ):
-        was = "sealed" if earlier["sealed"] else "open"
-        was += ", with its own ids" if earlier["keep_ids"] else ""
-        was += ", for embeddings only" if earlier.get("embeddings_only") else ""
-        message = (
-            f"{dataset.slug} was imported {was}, and its lists stay as issued. Import under another slug."
-        )
-        raise Rejected(Problem(message))
-    merged = Choices(**(earlier | given))
-    return replace(merged, scale=merged.scale and (merged.scale[0], merged.scale[1]))
-
-
-def _with_earlier_classes(part: ProtocolSpec, protocol: Protocol | None) -> ProtocolSpec:
-    """Mending a mistyped label removes its class, which submissions may have predicted."""
-    if (
-        protocol
-        and part.truth.table["label"].dtype == pl.String
-        and protocol.submissions.spending_quota().exists()
-    ):
-        brief, earlier = part.truth.brief, protocol.latest_truth.brief
-        if set(brief.classes) < set(earlier.classes) and brief.gallery == earlier.gallery:
-            return replace(part, truth=replace(part.truth, brief=earlier))
-    return part
-
-
-def _primaries(spec: DatasetSpec, chosen: str | None) -> dict[str, str]:
-    """The chosen metric wherever it applies, and each protocol's default elsewhere."""
-    rankable = {part.slug: task_of(part.truth.brief).primaries(part.truth) for part in spec.protocols}
-    for slug, keys in rankable.items():
-        if not keys:
-            raise Rejected(
-                Problem(f"No metric can rank {slug}: it has too few trials, or labels of one kind.")
-            )
-    offered = dict.fromkeys(key for keys in rankable.values() for key in keys)
-    if chosen and chosen not in offered:
-        raise Rejected(Problem(f"`{chosen}` cannot rank this dataset. Choose from {', '.join(offered)}."))
-    return {slug: chosen if chosen and chosen in keys else keys[0] for slug, keys in rankable.items()}
-
-
-def _store_once(dataset: Dataset, folder: str, content: bytes) -> str:
-    return store(f"{folder}/{own_name(dataset, content)}", lambda file: file.write(content))
-
-
-def _store_materials(dataset: Dataset, materials: Mapping[str, pl.DataFrame]) -> dict[str, str]:
-    return {
-        name: _store_once(dataset, "materials", table.write_csv().encode())
-        for name, table in materials.items()
-    }
-
-
-def _save_dataset(plan: Plan, kit_file: str) -> None:
-    dataset, spec, choices = plan.dataset, plan.spec, plan.choices
+def lock_or_create(batch: Batch, actor: User | None) -> None:
+    """Inside a transaction. The text and the rules of a stored dataset are the organiser's to edit."""
+    dataset = batch.dataset
     if dataset.pk:
         dataset.lock()
-    dataset.import_options, dataset.import_notes = asdict(choices), list(spec.notes)
-    dataset.facts, dataset.kit_file = dataset.facts | dict(spec.facts), kit_file
-    if dataset.pk:
-        # The text and the rules are the organiser's to edit from here on.
-        dataset.save(update_fields=["import_options", "import_notes", "facts", "kit_file"])
         return
-    for name in ("title", "description", "citation", "bibtex", "terms", "homepage"):
-        setattr(dataset, name, getattr(dataset, name) or getattr(spec, name))
-    dataset.needs_approval = bool(choices.sealed)
+    whole = next((plan for plan in batch.plans if plan.record.whole), None)
+    for name in ("title", "description", "citation", "bibtex", "terms", "homepage") if whole else ():
+        setattr(dataset, name, getattr(dataset, name) or getattr(batch.plans[0].spec, name))
+    dataset.title = dataset.title or title_from(dataset.slug)
+    dataset.kind = whole.record.kind if whole else ""
+    dataset.needs_approval = any(plan.choices.sealed for plan in batch.plans)
     try:
         with transaction.atomic():
             dataset.save()
     except IntegrityError:
         raise Rejected(Problem(f"Another import has just taken the slug `{dataset.slug}`.")) from None
+    if actor:
+        dataset.organisers.add(actor)
 
 
-def _running_phase(dataset: Dataset) -> Phase:
-    found = dataset.phases.filter(revealed_at=None).last()
-    return found or dataset.phases.create(slug=dataset.free_phase_slug("main"))
+def _store(name: str, content: bytes) -> None:
+    store(name, lambda file: file.write(content))
 
 
-def _create_protocol(dataset: Dataset, part: ProtocolSpec, version: TruthVersion) -> None:
-    if dataset.protocols.filter(slug=part.slug).exists():
-        raise Rejected(Problem(f"Another import has just added `{part.slug}`. Try again."))
+def _record(plan: Plan, actor: User | None) -> None:
+    dataset, record = plan.dataset, plan.record
+    record.dataset, record.options = dataset, asdict(plan.choices)
+    record.notes = list(plan.spec.notes)
+    record.save()
+    dataset.facts |= dict(plan.spec.facts)
+    dataset.save(update_fields=["facts"])
+    for part in plan.parts:
+        if part.new:
+            _create_protocol(plan, part, actor)
+        elif part.correction:
+            part.correction.make(actor)
+        elif part.changes_lists:
+            dataset.log(actor, f"{part.spec.slug}: replaced {' and '.join(part.materials)}")
+        protocol = dataset.protocols.get(slug=part.spec.slug)
+        protocol.materials |= part.materials
+        protocol.file_names = plan.file_names
+        protocol.save(update_fields=["materials", "file_names"])
+        latest = protocol.versions.filter(id=protocol.latest_truth.id)
+        latest.update(materials=protocol.materials, kit_file=plan.kit_file)
+    add_to_own_suite(dataset, plan.spec.suite, [part.spec.slug for part in plan.parts if part.new])
+
+
+def _running_phase(dataset: Dataset) -> Phase | None:
+    return dataset.phases.filter(revealed_at=None).last() if dataset.pk else None
+
+
+def _phase_to_join(dataset: Dataset, slug: str | None) -> Phase:
+    if not slug:
+        return _running_phase(dataset) or dataset.phases.create(slug=dataset.free_phase_slug("main"))
+    phase = dataset.phases.filter(slug=slug).first()
+    if phase and phase.revealed_at:
+        raise Rejected(Problem(f"The phase {slug} is revealed, so no protocol can join it."))
+    # A mistyped name must not make a phase that is open at once.
+    if not phase and dataset.phases.exists():
+        slugs = ", ".join(dataset.phases.values_list("slug", flat=True))
+        raise Rejected(Problem(f"There is no phase {quoted(slug)}. Make it first, or choose from {slugs}."))
+    return phase or dataset.phases.create(slug=slug)
+
+
+def _create_protocol(plan: Plan, part: Part, actor: User | None) -> None:
+    dataset, spec, version = plan.dataset, part.spec, part.new
+    assert version
     version.save()
     protocol = dataset.protocols.create(
-        slug=part.slug,
-        title=part.title,
-        description=part.description,
-        own=part.own,
-        training_settings=part.training_settings,
-        phase=_running_phase(dataset),
+        slug=spec.slug,
+        title=spec.title,
+        description=spec.description,
+        own=spec.own,
+        training_settings=spec.training_settings,
+        phase=_phase_to_join(dataset, part.named.phase),
+        imported=plan.record,
+        part=part.named.part or spec.slug,
         truth=version,
     )
     protocol.versions.add(version)
-    for row in part.reported:
+    for row in spec.reported:
         protocol.reported.create(
             name=row.name, citation=row.citation, note=row.note, metrics=dict(row.metrics)
         )
+    dataset.log(actor, f"{spec.slug}: imported {version.trials:,} {version.rows_are}, truth {version}")

@@ -9,6 +9,7 @@ import polars as pl
 from benchmark.models import Dataset, Protocol, TruthVersion
 from benchmark.storage.files import store
 from evaluation.embeddings.images import store_images
+from evaluation.models import Submission
 from facebench.datasets.truth import Truth
 from facebench.scoring.correction import earlier_rows, moves_split, require_images, same_trials
 from facebench.scoring.registry import task_of
@@ -101,12 +102,17 @@ def _covers(answered: TruthVersion, truth: Truth) -> bool:
     return True
 
 
+def has_entries(**where: object) -> bool:
+    return Submission.objects.filter(baseline=False, **where).spending_quota().exists()
+
+
 def require_answered(protocol: Protocol, truth: Truth) -> int:
     """A correction must leave every submission scorable, or the board would lose rows.
 
     Only trials that the protocol has had before may return without an answer, or one file for a list that
     was shortened by mistake would bar the way back. Gives the number of submissions that lack them.
     """
+    _require_same_rules(protocol, truth)
     submissions, unanswered = protocol.submissions.spending_quota(), 0
     long_enough = protocol.versions.filter(trials__gte=truth.table.height)
     for version in protocol.versions.filter(id__in=submissions.values("truth")).exclude(digest=truth.digest):
@@ -122,6 +128,20 @@ def require_answered(protocol: Protocol, truth: Truth) -> int:
                 raise _refusal(protocol, str(cause)) from None
             unanswered += answering.count()
     return unanswered
+
+
+def _require_same_rules(protocol: Protocol, truth: Truth) -> None:
+    """From its phase's first submission on, a contest keeps its scale and its split."""
+    earlier = protocol.latest_truth
+    if not earlier.sealed or not has_entries(protocol__phase=protocol.phase_id):
+        return
+    fixed = f"The phase {protocol.phase} has submissions, so the"
+    if truth.brief.scale != earlier.brief.scale:
+        cause = "predictions were made for it, and are clipped to it."
+        raise Rejected(Problem(f"{fixed} scale (--scale) of {protocol.slug} is fixed: {cause}"))
+    if truth.digest != earlier.digest and moves_split(truth, earlier.load()):
+        cause = "these files move trials between the public and the private split."
+        raise Rejected(Problem(f"{fixed} split of {protocol.slug} is fixed, and {cause}"))
 
 
 def _refusal(protocol: Protocol, cause: str) -> Rejected:

@@ -6,6 +6,7 @@ import re
 import time
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NoReturn
@@ -147,6 +148,37 @@ class Client:
         """Asks whether the format is right, which spends no quota. Gives the server's answer."""
         return self._upload(protocol, "checks", answers, polarity=polarity, column=column, in_order=in_order)
 
+    def apply(
+        self,
+        file: str | os.PathLike[str],
+        *,
+        dry_run: bool = False,
+        correct: bool = False,
+        publish: bool = False,
+    ) -> tuple[list[str], list[str]]:
+        """Applies a challenge file with an organiser's token, and waits. Gives the changes and the notes."""
+        from facebench.api.challenge import lists_of
+
+        file, options = Path(file), {"dry_run": dry_run, "correct": correct, "publish": publish}
+        with lists_of(file) as lists, self._session() as client:
+
+            def post() -> httpx.Response:
+                with ExitStack() as stack:
+                    sent = [("challenge", file), *(("lists", path) for path in lists.values())]
+                    files = [
+                        (field, (path.name, stack.enter_context(self.open(path)))) for field, path in sent
+                    ]
+                    return client.post(
+                        f"{self.url}/api/v1/challenges/", data={"paths": list(lists), **options}, files=files
+                    )
+
+            # Asking first names a wrong address or token before a large file is sent.
+            _ask(partial(client.get, f"{self.url}/api/v1/submissions/"), self.url, tries=1)
+            ended = self._ended(client, f"imports/{_ask(post, self.url)['id']}/")
+        if ended["status"] != "done":
+            raise Rejected(*map(Problem, ended["messages"]))
+        return ended["changes"], ended["messages"]
+
     def open(self, file: Path) -> IO[bytes]:
         """Called for each try. A subclass can watch the upload's progress here."""
         return file.open("rb")
@@ -184,8 +216,7 @@ class Client:
         data = {field: value for field, value in fields.items() if value}
         # The same key on every try, so that a lost answer cannot make a second submission.
         key = {"Idempotency-Key": uuid.uuid4().hex}
-        headers = {"Authorization": f"Bearer {self._token}"}
-        with httpx.Client(headers=headers, timeout=httpx.Timeout(120, connect=10)) as client:
+        with self._session() as client:
 
             def post() -> httpx.Response:
                 with opened() as stream:
@@ -199,16 +230,24 @@ class Client:
             if size > limit:
                 raise Rejected(Problem(f"The file is over this protocol's limit of {limit:,} bytes."))
             accepted = _ask(post, self.url)
-            return [self._outcome(client, each["id"]) for each in accepted.get("submissions", [accepted])]
+            return [
+                self._ended(client, f"submissions/{each['id']}/")
+                for each in accepted.get("submissions", [accepted])
+            ]
 
-    def _outcome(self, client: httpx.Client, submission_id: str) -> Json:
-        poll, pause = f"{self.url}/api/v1/submissions/{submission_id}/", 0.01
-        while (submission := _ask(partial(client.get, poll), poll))["status"] in ("queued", "running"):
-            if submission.get("progress") is not None:
-                self.progress(submission["progress"])
+    def _session(self) -> httpx.Client:
+        headers = {"Authorization": f"Bearer {self._token}"}
+        return httpx.Client(headers=headers, timeout=httpx.Timeout(120, connect=10))
+
+    def _ended(self, client: httpx.Client, path: str) -> Json:
+        """A submission or an import, once no worker is at it."""
+        poll, pause = f"{self.url}/api/v1/{path}", 0.01
+        while (job := _ask(partial(client.get, poll), poll))["status"] in ("queued", "running", "working"):
+            if job.get("progress") is not None:
+                self.progress(job["progress"])
             time.sleep(pause)
             pause = min(pause * 1.2, 2)
-        return submission
+        return job
 
     def _content(self, file: object) -> tuple[str, int, Callable[[], IO[bytes]]]:
         """The upload's name and size, and a function that opens it."""

@@ -14,6 +14,7 @@ from facebench.tables.problems import Rejected
 COMMANDS = {
     "serve": "evaluation.commands.serve",
     "import": "evaluation.commands.import_dataset",
+    "apply": "facebench.cli.apply",
     "suite": "leaderboard.commands.suite",
     "user": "benchmark.commands.user",
     "trials": "facebench.cli.trials",

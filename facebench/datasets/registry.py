@@ -25,6 +25,8 @@ KINDS = {
     "image-list": "facebench.datasets.image_list.protocols",
     "table": "facebench.datasets.table.protocol",
 }
+# Those that can be told which of a table's columns is which.
+KINDS_WITH_HEADINGS = ("table", "pair-list")
 # The tasks that have a `table_import`. Named here, so that `--help` need not load them.
 TABLE_TASKS = ("regression", "classification", "verification")
 

@@ -30,7 +30,7 @@ OWN_PAIRS = (
     "table, under another slug and with new ids."
 )
 NEW_NAMES = (
-    "Import the same files as a new sealed dataset, under another slug and with new ids (no `--keep-ids`). "
+    "Import the same files as a new sealed dataset, under another slug and with new ids. "
     "Hand out only the images that `facebench release` writes from its kit."
 )
 

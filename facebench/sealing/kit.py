@@ -1,6 +1,10 @@
-"""The organiser's kit: a zip of the participants' lists and of the secret map of image names."""
+"""The organiser's kit: a zip of the participants' lists and of the secret map of image names.
+
+A dataset with several phases has a kit for each, as PHASE.zip in one zip.
+"""
 
 import io
+import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,18 +33,11 @@ class Kit:
         return type(self)(images, {IMAGES: csv(images.select(image="issued"))})
 
     def pack(self) -> bytes:
-        packed = io.BytesIO()
-        with ZipFile(packed, "w") as archive:
-            for name, content in {MAP: csv(self.images), **self.lists}.items():
-                # Not compressed: random names shrink by half at most, and that took a tenth of an import.
-                archive.writestr(ZipInfo(name), content)
-        return packed.getvalue()
+        return _zipped({MAP: csv(self.images), **self.lists})
 
     @classmethod
     def unpack(cls, file: IO[bytes], *, name: str) -> Self:
-        foreign = Rejected(
-            Problem("This is not a kit, or it was changed. Download it from the organiser's page.", file=name)
-        )
+        foreign = _foreign(name)
         try:
             with ZipFile(file) as archive:
                 images = pl.read_csv(archive.read(MAP), columns=["source", "issued"], infer_schema=False)
@@ -54,6 +51,39 @@ class Kit:
         ):
             raise foreign
         return cls(images, lists)
+
+
+def pack_phases(kits: Mapping[str, Kit]) -> bytes:
+    return _zipped({f"{phase}.zip": kit.pack() for phase, kit in kits.items()})
+
+
+def unpack_phases(file: IO[bytes], *, name: str) -> dict[str, Kit]:
+    """By phase. The key of a single kit is empty."""
+    try:
+        with ZipFile(file) as archive:
+            paths = archive.namelist()
+            if not (paths and all(re.fullmatch(r"[\w-]+\.zip", path) for path in paths)):
+                return {"": Kit.unpack(file, name=name)}
+            return {
+                path.removesuffix(".zip"): Kit.unpack(io.BytesIO(archive.read(path)), name=name)
+                for path in paths
+            }
+    except (BadZipFile, zlib.error) as error:
+        raise _foreign(name) from error
+
+
+def _foreign(name: str) -> Rejected:
+    cause = "This is not a kit, or it was changed. Download it from the organiser's page."
+    return Rejected(Problem(cause, file=name))
+
+
+def _zipped(files: Mapping[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            # Not compressed: random names shrink by half at most, and that took a tenth of an import.
+            archive.writestr(ZipInfo(name), content)
+    return packed.getvalue()
 
 
 def csv(table: pl.DataFrame) -> bytes:

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,31 +18,39 @@ from facebench.tables.problems import Problem, Rejected
 FILE_TIME = datetime(2000, 1, 1, tzinfo=UTC).timestamp()
 
 
-def write_package(kit: Kit, images: Path, out: Path, *, advance: Callable[[], object]) -> None:
-    """`out` appears whole or not at all. `advance` is called after each image."""
+def write_packages(
+    kits: Mapping[str, Kit], images: Path, out: Path, *, advance: Callable[[], object]
+) -> None:
+    """Each into the folder of its key, within `out`, which appears whole or not at all.
+
+    `advance` is called after each image.
+    """
     if out.exists() and any(out.iterdir()):
         raise Rejected(Problem("The folder is not empty. Name a new one.", file=str(out)))
     # Written in the order of the issued names, since a file system remembers the order of creation.
-    names = kit.images.sort("issued")
-    files = locate(names["source"].to_list(), images)
+    names = [(key, *row) for key, kit in kits.items() for row in kit.images.sort("issued").rows()]
+    sources = list(dict.fromkeys(source for _, source, _ in names))
+    located = dict(zip(sources, locate(sources, images), strict=True))
     out = out.resolve()
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".release-", dir=out.parent) as scratch:
-        package = Path(scratch, "package")
+        packages = Path(scratch, "packages")
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             try:
-                for name, content in zip(names["issued"], pool.map(_bare_png, files), strict=True):
-                    _write(package / "images" / name, content)
+                contents = pool.map(_bare_png, (located[source] for _, source, _ in names))
+                for (folder, _, name), content in zip(names, contents, strict=True):
+                    _write(packages / folder / "images" / name, content)
                     advance()
             finally:
                 pool.shutdown(cancel_futures=True)
-        for name, content in kit.lists.items():
-            _write(package / name, content)
-        for path in package.rglob("*"):
+        for folder, kit in kits.items():
+            for name, content in kit.lists.items():
+                _write(packages / folder / name, content)
+        for path in packages.rglob("*"):
             os.utime(path, (FILE_TIME, FILE_TIME))
         if out.exists():
             out.rmdir()
-        package.rename(out)
+        packages.rename(out)
 
 
 def _write(path: Path, content: bytes) -> None:

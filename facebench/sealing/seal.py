@@ -83,7 +83,7 @@ def _sealed_trials(
         slug, truth = protocol.slug, protocol.truth
         if task_of(truth.brief).has_scale and truth.brief.scale is None:
             cause = "A sealed regression needs its scale, or huge predictions would draw out the labels."
-            raise Rejected(Problem(f"{cause} Give the lowest and highest rating, as in --scale 1 5."))
+            raise Rejected(Problem(f"{cause} Give the lowest and highest rating (--scale), such as 1 5."))
         keep = keep_ids
         # A published list has no ids: its reader numbers the lines, and their order tells the labels.
         if keep and spec.published and image_columns(truth.table) != ["id"] and numbered_by_row(truth.table):

@@ -83,7 +83,7 @@ class SuiteDisclosure:
     @property
     def notes(self) -> list[str]:
         """Where the board differs from what the suite asks for."""
-        notes = []
+        notes = list({why for part in self.parts if (why := part.disclosure.why_no_values)})
         if names := [part.column.name for part in self.parts if part.stands_in]:
             notes.append(
                 f"The suite's own metric cannot be shown on this split of {', '.join(names)}, "

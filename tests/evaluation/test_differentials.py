@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from benchmark.models import Phase
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from facebench.datasets.spec import ImportOptions
 from facebench.synthetic.datasets import DemoDataset
 
@@ -45,7 +45,7 @@ def test_differentials_open_with_the_reveal_unless_they_rest_on_a_small_slice(wo
     assert "ratio at FAR" not in page + bundle
 
     Phase.objects.update(closes_at=timezone.now())
-    actions.reveal(submission.protocol.dataset, world.user("olga"))
+    reveals.reveal(submission.protocol.phase, world.user("olga"))
     stored = submission.results.get(split="private").details["differentials"]
     assert {part["by"] for part in stored} == {"site", "camera"}
     result, page, bundle = shown(world, submission)

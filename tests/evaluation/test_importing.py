@@ -76,7 +76,7 @@ def test_generated_lists_do_not_replace_official_ones(world):
 
 
 def test_primary_metric_must_be_one_that_the_truth_supports(world, demo):
-    with pytest.raises(Rejected, match="Choose from pc"):
+    with pytest.raises(Rejected, match="choose from pc"):
         world.load(demo, primary="auc")
 
 

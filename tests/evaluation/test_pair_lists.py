@@ -23,4 +23,4 @@ def test_the_form_gives_the_remedy_and_takes_it(world, labels):
     protocol = Protocol.objects.get()
     assert protocol.truth.sealed == bool(labels)
     assert protocol.truth.load().table.group_by("fold", "label").len()["len"].to_list() == [10] * 6
-    assert protocol.dataset.import_options["folds"] == 3
+    assert protocol.imported.options["folds"] == 3

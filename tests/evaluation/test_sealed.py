@@ -9,7 +9,7 @@ from benchmark.accounts.models import Team
 from benchmark.errors.refusals import Refused
 from benchmark.models import Phase
 from evaluation.models import Submission
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from evaluation.organiser.people.rulings import hide
 from evaluation.results.standings import change_own
 from tests.world import api, drain, fresh, scores
@@ -35,7 +35,7 @@ def rule(protocol, **fields):
 
 def reveal(protocol, organiser):
     rule(protocol, closes_at=timezone.now())
-    actions.reveal(protocol.dataset, organiser)
+    reveals.reveal(protocol.phase, organiser)
 
 
 def answers(protocol, *, public, private):
@@ -132,7 +132,7 @@ def test_uploads_count_between_opening_and_close_however_late_they_are_scored(wo
     rule(protocol, closes_at=timezone.now())
     assert world.post(user, protocol).status_code == 403
     with pytest.raises(Refused, match="still being scored"):
-        actions.reveal(protocol.dataset, organiser)
+        reveals.reveal(protocol.phase, organiser)
     drain()
     assert world.rows(protocol) == [(1, "lab", "Method")]
 
@@ -143,8 +143,8 @@ def test_granted_time_keeps_one_team_open_and_holds_the_reveal_back(world, proto
     Team.objects.filter(name="late").update(closes_at=timezone.now() + HOUR)
     assert [world.post(user, protocol).status_code for user in (late, other)] == [202, 403]
     drain()
-    with pytest.raises(Refused, match="takes uploads until"):
-        actions.reveal(protocol.dataset, organiser)
+    with pytest.raises(Refused, match="Team late was granted a later close"):
+        reveals.reveal(protocol.phase, organiser)
 
 
 def test_close_alone_reveals_nothing(world, protocol):
@@ -188,7 +188,7 @@ def test_reveal_opens_large_slices_and_comparisons_but_no_curve(world, organiser
     protocol = world.pairs(sealed=True, organiser=organiser)
     a, b = world.score("a", protocol), world.score("b", protocol, seed=1)
     protocol.dataset.phases.update(closes_at=timezone.now())
-    actions.reveal(protocol.dataset, organiser)
+    reveals.reveal(protocol.phase, organiser)
     result = world.browser().get(f"/api/v1/submissions/{a.id}/").json()["result"]
     comparison = world.browser().get("/api/v1/compare/", {"a": a.id, "b": b.id}).json()
     sizes = [part.trials for part in a.results.get(split="private").slices.order_by("place")]
@@ -199,7 +199,7 @@ def test_reveal_opens_large_slices_and_comparisons_but_no_curve(world, organiser
     assert world.browser().get(a.get_absolute_url() + "plots/roc.svg").status_code == 404
     assert world.post(a.user, protocol).status_code == 403
 
-    actions.turn_open(fresh(protocol), organiser)
+    reveals.turn_open(fresh(protocol), organiser)
     drain()
     assert world.browser().get(a.get_absolute_url() + "plots/roc.svg").status_code == 200
     assert world.board(protocol)["split"] == "all"
@@ -210,7 +210,7 @@ def test_turning_open_keeps_the_contests_final_board_and_grades(world, protocol,
     sound = enter(world, "sound", protocol, public=4, private=1)
     reveal(protocol, organiser)
     final = world.board(protocol)["results"]
-    actions.turn_open(fresh(protocol), organiser)
+    reveals.turn_open(fresh(protocol), organiser)
     drain()
     assert [team for _, team, _ in world.rows(protocol)] == ["overfit", "sound"]
     assert world.board(protocol, split="private")["results"] == final

@@ -9,7 +9,7 @@ import pytest
 from django.utils import timezone
 
 from benchmark.models import Phase
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from evaluation.results.standings import change_own
 from tests.pages import Page
 
@@ -93,7 +93,7 @@ def test_sealed_board_offers_ticks_after_the_reveal_and_every_link_keeps_the_spl
     assert "opens with the reveal" in tick(browser, protocol, *rows).text
     assert browser.get("/compare/metrics.csv", {"a": rows[0].id, "b": rows[1].id}).status_code == 403
     Phase.objects.update(closes_at=timezone.now())
-    actions.reveal(protocol.dataset, olga)
+    reveals.reveal(protocol.phase, olga)
     assert "ticked" not in browser.get(board, {"split": "public"}).text
     assert (
         'name="split" value="private"' in browser.get(board, {"split": "private"}).text.split("ticked row")[1]

@@ -12,7 +12,7 @@ import pytest
 from django.utils import timezone
 
 from benchmark.models import Phase
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from evaluation.results import slices as reading
 from facebench.datasets.spec import ImportOptions
 from facebench.plots.plot import Entry
@@ -138,7 +138,7 @@ def test_small_slices_stay_withheld_after_the_reveal(world):
     olga = world.user("olga", is_organiser=True)
     submission = world.score("lab", load(world, sealed=True, organiser=olga))
     Phase.objects.update(closes_at=timezone.now())
-    actions.reveal(submission.protocol.dataset, olga)
+    reveals.reveal(submission.protocol.phase, olga)
     browser, card = world.browser(), submission.get_absolute_url()
     board = submission.protocol.get_absolute_url()
     for address in (card, card + "plots/by-site.csv", board, board + "?slice=site=s69"):

@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from benchmark.models import Phase
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from facebench.synthetic import datasets
 from leaderboard.views import pages
 from tests.pages import Page
@@ -27,21 +27,21 @@ def test_each_pages_query_count_is_pinned_and_does_not_grow_with_the_rows(world)
     board, organise = protocol.get_absolute_url(), "/organise" + protocol.dataset.get_absolute_url()
     pinned = {
         "/": 12,
-        protocol.dataset.get_absolute_url(): 17,
+        protocol.dataset.get_absolute_url(): 18,
         protocol.dataset.get_absolute_url() + "team/": 6,
         board: 14,
         board + "submit/": 5,
         board + "board.csv": 11,
         f"/api/v1{board}leaderboard/": 12,
-        "/api/v1/datasets/": 7,
+        "/api/v1/datasets/": 9,
         "/api/v1/submissions/": 4,
-        a.get_absolute_url(): 11,
+        a.get_absolute_url(): 12,
         a.get_absolute_url() + "edit/": 5,
         f"/compare/?a={a.id}&b={b.id}": 9,
         "/submissions/": 8,
         "/account/": 6,
         "/organise/": 7,
-        organise: 10,
+        organise: 16,
         organise + "entrants/": 8,
         organise + "log/": 5,
         f"/organise{board}results/": 10,
@@ -169,7 +169,7 @@ def test_after_the_reveal_no_page_says_sealed_and_links_keep_the_split(world):
     browser, board = world.browser(), protocol.get_absolute_url()
     assert ">sealed<" in browser.get("/").text
     Phase.objects.update(closes_at=timezone.now())
-    actions.reveal(protocol.dataset, olga)
+    reveals.reveal(protocol.phase, olga)
     assert re.findall(">(sealed|revealed)<", browser.get("/").text) == ["revealed"]
     assert ", revealed" in browser.get(protocol.dataset.get_absolute_url()).text
     assert f'"{board}?split=public">Show all' in browser.get(board + "?split=public&q=none").text

@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from benchmark.models import Phase
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from evaluation.results.standings import change_own
 from facebench.datasets.spec import ImportOptions
 from facebench.synthetic.datasets import DemoDataset
@@ -73,7 +73,7 @@ def test_differential_that_is_withheld_gives_no_order(world):
 
     assert statuses() == [400, 400]
     Phase.objects.update(closes_at=timezone.now())
-    actions.reveal(protocol.dataset, olga)
+    reveals.reveal(protocol.phase, olga)
     assert statuses() == [200, 400]
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from benchmark.accounts.models import Entrant
 from benchmark.declared_fields import fields_from
 from benchmark.models import Phase, Suite, SuiteColumn
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from evaluation.results.disclosure import Detail, Disclosure
 from evaluation.submissions.declaring import mend
 from evaluation.suites.defining import metrics_for, save_suite
@@ -122,9 +122,9 @@ class Contest:
         if "closed" in reached:
             Phase.objects.update(closes_at=timezone.now() - timedelta(seconds=1))
         if "revealed" in reached:
-            actions.reveal(fresh(self.protocol).dataset, self.organiser)
+            reveals.reveal(fresh(self.protocol).phase, self.organiser)
         if "open" in reached:
-            actions.turn_open(fresh(self.protocol), self.organiser)
+            reveals.turn_open(fresh(self.protocol), self.organiser)
             drain()
             assert not fresh(self.protocol).sealed
 

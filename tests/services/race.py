@@ -19,7 +19,8 @@ def race(folder, number):
     from django.db import connection
 
     from benchmark.models import Dataset
-    from evaluation.truths.importing import Choices, import_dataset, plan_import, save_import
+    from evaluation.truths.importing import Batch, Choices, import_dataset, save_import
+    from evaluation.truths.planning import plan_import
     from facebench.tables.problems import Rejected
     from tests.world import World, drain
 
@@ -29,7 +30,7 @@ def race(folder, number):
     protocol = dataset.protocols.get()
     world.user("lab", protocol)
     path.write_text(ROWS + "e,x\n")
-    plan = plan_import(dataset, [path], Choices())
+    plan = Batch.of(dataset, plan_import(dataset, [path], Choices()))
 
     def correct():
         try:

@@ -131,7 +131,7 @@ def test_challenge_runs_from_its_import_to_its_reveal(services):
     assert board() == expected(LABELS, PUBLIC) == [("ada", 0.98), ("cy", 0.95), ("bo", 0.9)]
 
     now = datetime.now(UTC).replace(tzinfo=None).isoformat()
-    olga.press("/organise" + BOARD + "edit/", "Save", closes_at=now)
+    olga.press(ORGANISE + "phases/main/edit/", "Save", closes_at=now)
     olga.agree(olga.press(ORGANISE, "Reveal"))
     assert board() == expected(LABELS, PRIVATE) == [("bo", 0.92), ("cy", 0.88), ("ada", 0.84)]
     assert board(slice="light=bright") == expected(LABELS, BRIGHT)

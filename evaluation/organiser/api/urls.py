@@ -1,11 +1,31 @@
 from django.urls import path
 
-from benchmark.urls import DATASET, PROTOCOL
-from evaluation.organiser.api import announcements, entrants, organisers, reported, results, teams
+from benchmark.urls import DATASET, PHASE, PROTOCOL
+from evaluation.organiser.api import (
+    announcements,
+    entrants,
+    imports,
+    organisers,
+    phases,
+    reported,
+    results,
+    teams,
+)
 
 ENTRANT = DATASET + "entrants/<str:username>/"
 
 urlpatterns = [
+    path("challenges/", imports.apply),
+    path("imports/", imports.create),
+    path("imports/<uuid:id>/", imports.follow),
+    path(DATASET + "protocols/", imports.add_protocol),
+    path(DATASET + "corrections/", imports.correct),
+    path(DATASET + "challenge.toml", phases.challenge),
+    path(DATASET + "kit.zip", phases.kit),
+    path(DATASET + "phases/", phases.add),
+    path(PHASE, phases.change),
+    path(PHASE + "reveal/", phases.reveal),
+    path(PROTOCOL + "open/", phases.turn_open),
     path(DATASET + "entrants/", entrants.entrants),
     path(ENTRANT, entrants.entrant),
     path(ENTRANT + "ruling/", entrants.rule),

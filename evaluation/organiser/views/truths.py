@@ -6,13 +6,15 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
+from benchmark.forms import cleaned
 from benchmark.models import Dataset
 from benchmark.requests.confirmation import require_confirmation
 from evaluation.models import Import
 from evaluation.organiser import actions, imports
 from evaluation.organiser.access import organiser_view, takes_organisers_file
-from evaluation.organiser.forms import CorrectionForm
-from evaluation.organiser.views.imports import receive
+from evaluation.organiser.forms import MetricForm
+from evaluation.organiser.import_forms import CorrectionForm
+from evaluation.organiser.views.imports import CORRECT, receive
 from evaluation.truths import switching
 
 
@@ -24,7 +26,7 @@ def _page_of(dataset: Dataset) -> str:
 @organiser_view
 def correct(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
     if request.method == "POST":
-        return receive(request, dataset)
+        return receive(request, CORRECT, dataset)
     protocols = [
         {
             "protocol": protocol,
@@ -36,7 +38,7 @@ def correct(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
     ]
     context = {
         "dataset": dataset,
-        "form": CorrectionForm(),
+        "form": CorrectionForm(dataset=dataset),
         "title": "Correct the truth",
         "protocols": protocols,
         "imports": imports.unfinished(request.user).filter(dataset=dataset),
@@ -49,7 +51,16 @@ def correct(request: SignedInRequest, dataset: Dataset) -> HttpResponse:
 def go_back(request: SignedInRequest, dataset: Dataset, protocol: str, version: int) -> HttpResponse:
     found = get_object_or_404(dataset.protocols, slug=protocol)
     back_to = get_object_or_404(found.versions, id=version)
-    return redirect(imports.start(Import(user=request.user, dataset=dataset, back_to=back_to)))
+    wanted = Import(user=request.user, dataset=dataset, back_to=back_to, target={"protocol": protocol})
+    return redirect(imports.start(wanted))
+
+
+@organiser_view
+@require_POST
+def rank_by(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpResponse:
+    found = get_object_or_404(dataset.protocols, slug=protocol)
+    metric = cleaned(MetricForm(request.POST, protocol=found))["primary"]
+    return redirect(imports.start_ranking_by(found, metric, request.user))
 
 
 @organiser_view

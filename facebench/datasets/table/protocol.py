@@ -60,7 +60,7 @@ def _task(options: ImportOptions) -> tuple[Task, TableImport]:
     if options.scale and not task.has_scale:
         raise Rejected(Problem(f"A {task.name} has no scale. Leave out --scale."))
     if options.scale and not -math.inf < options.scale[0] < options.scale[1] < math.inf:
-        raise Rejected(Problem("--scale takes the lowest rating and then the highest, such as 1 5."))
+        raise Rejected(Problem("Give the lowest rating and then the highest (--scale), such as 1 5."))
     return task, task.table_import
 
 

@@ -23,7 +23,7 @@ from benchmark.accounts.tokens import issue_token
 from benchmark.models import Dataset, Protocol, Suite, SuiteColumn
 from evaluation.models import Job, Submission
 from evaluation.notices.telling import announce
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from evaluation.organiser.editing import change_dataset
 from evaluation.organiser.people import roster
 from evaluation.organiser.people.entrants import rule_on_entrant
@@ -152,7 +152,7 @@ class Scene(Forms):
         for slug in ("closed", "revealed"):
             dataset = self.load(slug).dataset
             dataset.phases.update(closes_at=timezone.now() - timedelta(days=1))
-        actions.reveal(dataset, self.olga)
+        reveals.reveal(dataset.phases.get(), self.olga)
         Dataset.objects.filter(slug="closed").update(entry_terms="Research only.")
 
 

@@ -7,7 +7,7 @@ from benchmark.models import Dataset, Phase, Protocol
 from evaluation.jobs.evaluate import work
 from evaluation.jobs.queue import ATTEMPTS, claim
 from evaluation.models import Job
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from evaluation.submissions.erasing import erase_account
 from evaluation.truths.importing import Choices, import_dataset
 from tests.world import drain
@@ -81,10 +81,10 @@ class Moods:
 
     def reveal(self):
         self.close()
-        actions.reveal(self.protocol.dataset, self.organiser)
+        reveals.reveal(self.protocol.phase, self.organiser)
 
     def turn_open(self):
-        actions.turn_open(self.protocol, self.organiser)
+        reveals.turn_open(self.protocol, self.organiser)
         drain()
         Phase.objects.update(closes_at=None)
 

@@ -6,7 +6,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset, _read_truth
 from evaluation.models import Job, Submission
-from evaluation.truths.importing import Choices, import_dataset, plan_import, save_import
+from evaluation.truths.importing import Batch, Choices, import_dataset, save_import
+from evaluation.truths.planning import plan_import
 from facebench.synthetic import datasets
 from facebench.tables.problems import Rejected
 from tests.evaluation.contests.moods import (
@@ -73,13 +74,13 @@ def test_files_that_cannot_be_read_or_change_nothing_ask_nothing(moods):
 
 
 def test_page_goes_back_to_any_earlier_version(moods, entries):
-    kit = moods.protocol.dataset.kit_file
+    kit = moods.protocol.truth.kit_file
     for content in CORRECTED, table(rows=FEW):
         moods.load(content)
         drain()
     first = moods.protocol.versions.earliest("id")
     confirm(moods.browser, moods.browser.post(f"{ORGANISE}protocols/main/versions/{first.id}/"))
-    assert (moods.board(), moods.protocol.dataset.kit_file) == (BEFORE, kit)
+    assert (moods.board(), moods.protocol.truth.kit_file) == (BEFORE, kit)
     assert "went back to" in moods.log()
     again = moods.browser.post(f"{ORGANISE}protocols/main/versions/{first.id}/")
     assert followed(moods.browser, again).status_code == 409
@@ -124,7 +125,8 @@ def test_changed_truth_needs_to_be_asked_for_and_another_metric_does_not(moods):
 def test_correction_that_adds_trials_is_refused_after_an_upload_that_overtook_it(moods):
     path = moods.world.folder / "longer.csv"
     path.write_bytes(table() + b"\nnew.jpg,sad,private,dim")
-    plan = plan_import(moods.protocol.dataset, [path], Choices())
+    dataset = moods.protocol.dataset
+    plan = Batch.of(dataset, plan_import(dataset, [path], Choices()))
     plan.preview()
     first = moods.enter("a", 9, 9, name="A")
     with pytest.raises(Rejected, match="under a new slug"):

@@ -49,7 +49,9 @@ def test_flagged_list_stays_a_draft_until_the_organiser_confirms(world):
     import_telling_ids(world, Dataset(slug="telling", kind="table"), actor=organiser)
     browser, overview = world.browser(organiser), "/organise/datasets/telling/"
     page = browser.get(overview).text
-    assert all(words in page for words in ("This is severe", "facebench release", "without ticking Keep ids"))
+    assert all(
+        words in page for words in ("This is severe", "facebench release", "without ticking “Keep my ids")
+    )
     assert form_on(browser, overview + "edit/", "Save").post(browser, visibility="public").status_code == 400
     asked = form_on(browser, overview, "Publish").post(browser)
     assert world.browser().get("/datasets/telling/").status_code == 404

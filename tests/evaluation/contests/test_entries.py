@@ -10,7 +10,7 @@ from django.utils import timezone
 from benchmark.config.connection_pool import STARTED
 from benchmark.errors.refusals import Refused
 from benchmark.models import Phase
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from evaluation.organiser.people.rulings import hide
 from evaluation.results.standings import change_own
 from evaluation.submissions.rules import GRACE
@@ -125,7 +125,7 @@ def test_reveal_waits_for_an_upload_that_began_before_the_close(moods, way):
 
     assert send_slowly(moods, way, try_to_reveal).status_code in (202, 302)
     drain()
-    actions.reveal(moods.protocol.dataset, moods.organiser)
+    reveals.reveal(moods.protocol.phase, moods.organiser)
     assert moods.board() == [(1, "Late", 0.6)]
 
 
@@ -135,7 +135,7 @@ def test_reveal_waits_for_no_upload_that_cannot_count(moods, began):
         if began == "too long ago":
             moods.protocol.dataset.arrivals.update(started_at=timezone.now() - GRACE - 2 * MINUTE)
             Phase.objects.update(closes_at=timezone.now() - GRACE - MINUTE)
-        actions.reveal(moods.protocol.dataset, moods.organiser)
+        reveals.reveal(moods.protocol.phase, moods.organiser)
 
     moods.close()
     assert send_slowly(moods, "api", reveal).status_code == 403
@@ -195,13 +195,17 @@ def test_withdrawn_pick_frees_its_place_and_a_hidden_one_does_not(moods):
     change_own(third, final=True)
 
 
-def test_rules_change_for_the_whole_phase_or_for_one_protocol(world):
+def test_rules_change_for_a_whole_phase_and_a_protocol_moves_to_another(world):
     organiser = world.user("organiser")
     protocol, browser = world.pairs(organiser=organiser), world.browser(organiser)
     sibling = protocol.dataset.protocols.exclude(id=protocol.id).get()
-    rules = f"/organise{protocol.get_absolute_url()}edit/"
-    form_on(browser, rules, "Save").post(browser, closes_at="2031-01-01T00:00")
-    form_on(browser, rules, "Save").post(browser, opens_at="2030-01-01T00:00", alone="on", title="Mine")
+    overview = f"/organise{protocol.dataset.get_absolute_url()}"
+    form_on(browser, overview + "phases/main/edit/", "Save").post(browser, closes_at="2031-01-01T00:00")
+    times = {"opens_at": "2030-01-01T00:00", "closes_at": "2031-01-01T00:00"}
+    form_on(browser, overview + "add-phase/", "Save").post(browser, slug="late", **times)
+    late = protocol.dataset.phases.get(slug="late")
+    own = f"/organise{protocol.get_absolute_url()}edit/"
+    form_on(browser, own, "Save").post(browser, phase=late.id, title="Mine")
     answers = [browser.get(api(each)).json() for each in (protocol, sibling)]
     assert [(each["opens_at"], each["closes_at"], each["title"] == "Mine") for each in answers] == [
         ("2030-01-01T00:00:00Z", "2031-01-01T00:00:00Z", True),

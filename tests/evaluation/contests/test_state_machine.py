@@ -24,12 +24,12 @@ from benchmark.accounts.models import Team, User
 from benchmark.errors.refusals import Refused
 from benchmark.models import Phase
 from evaluation.models import Submission
-from evaluation.organiser import actions
+from evaluation.organiser import actions, reveals
 from evaluation.organiser.people.rulings import hide, rule_on_team
 from evaluation.results.disclosure import disclose
 from evaluation.results.standings import change_own
 from evaluation.submissions.membership import move
-from evaluation.truths.corrections import go_back, way_back
+from evaluation.truths.corrections import make_alone, way_back
 from tests.evaluation.contests.model import QUOTA, Contest, Upload, Version
 from tests.evaluation.contests.moods import LABELS, file_of, flipped, guesses, kill_worker, table
 from tests.world import drain
@@ -187,7 +187,9 @@ class Play(RuleBasedStateMachine):
         earlier = self.earlier_versions()
         version = earlier[place % len(earlier)]
         protocol = self.moods.protocol
-        go_back(way_back(protocol, protocol.versions.get(id=self.versions[version].id)), self.moods.organiser)
+        make_alone(
+            way_back(protocol, protocol.versions.get(id=self.versions[version].id)), self.moods.organiser
+        )
         self.adopted(version)
 
     def earlier_versions(self):
@@ -204,17 +206,16 @@ class Play(RuleBasedStateMachine):
     @rule()
     def reveal(self):
         with allowed_if(not self.model.having("queued") and not self.model.coming):
-            actions.reveal(self.moods.protocol.dataset, self.moods.organiser)
+            reveals.reveal(self.moods.protocol.phase, self.moods.organiser)
             self.model.reveal()
 
     @when(lambda model: model.finalists is not None and model.latest.sealed)
     @rule()
     def turn_open(self):
         with allowed_if(not self.model.coming):
-            actions.turn_open(self.moods.protocol, self.moods.organiser)
+            reveals.turn_open(self.moods.protocol, self.moods.organiser)
             self.adopted(Version(self.model.truth.labels, False))
             self.work()
-            actions.change_rules(self.moods.protocol, {"closes_at": None})
             self.model.closed = False
 
     @rule(user=users)

@@ -11,10 +11,10 @@ from django.utils import timezone
 from PIL import Image
 
 import facebench
-from evaluation.embeddings.kits import issued_kit
-from evaluation.organiser import actions
-from facebench.sealing.kit import Kit
-from facebench.sealing.release import write_package
+from evaluation.organiser import reveals
+from evaluation.truths.kits import open_kit
+from facebench.sealing.kit import Kit, unpack_phases
+from facebench.sealing.release import write_packages
 from facebench.synthetic import datasets
 from facebench.synthetic.datasets import DemoDataset
 from facebench.synthetic.predictions import embeddings
@@ -44,7 +44,7 @@ def offline(table, vectors, folder, slug):
 
 def reveal(world, protocol):
     protocol.dataset.phases.update(closes_at=timezone.now() - timedelta(seconds=1))
-    actions.reveal(fresh(protocol).dataset, world.user("olga"))
+    reveals.reveal(fresh(protocol).phase, world.user("olga"))
 
 
 def test_correction_scores_again_from_the_embeddings(world, demo):
@@ -137,7 +137,7 @@ def test_images_of_a_later_phase_are_held_back(world):
     dataset.protocols.exclude(id=protocol.id).update(phase=later)
     names = pl.read_csv(issued(world, protocol).getvalue())["image"]
     assert set(names) == set(protocol.truth.load().images["image"]) < everyone
-    assert Kit.unpack(issued_kit(dataset), name="kit").images["issued"].to_list() == names.to_list()
+    assert unpack_phases(open_kit(dataset), name="kit")["main"].images["issued"].to_list() == names.to_list()
     early = world.embed(
         "lab", protocol, b"x", ending="embeddings/checks/", protocols=later.protocols.first().slug
     )
@@ -151,8 +151,8 @@ def test_sealed_contest_on_real_faces(world, data):
     zipfile.ZipFile(data / "orl/orl_faces.zip").extractall(folder := world.folder / "orl")
     faces = next(folder.rglob("s1")).parent
     protocol = world.load(DemoDataset("image-list", "orl", "ORL", (faces,), sealed=True))
-    kit, package = Kit.unpack(issued_kit(protocol.dataset), name="kit"), world.folder / "package"
-    write_package(kit, faces, package, advance=lambda: None)
+    kit, package = Kit.unpack(open_kit(protocol.dataset), name="kit"), world.folder / "package"
+    write_packages({"": kit}, faces, package, advance=lambda: None)
     names = pl.read_csv(package / "images.csv")["image"]
     assert names.to_list() == pl.read_csv(issued(world, protocol).getvalue())["image"].to_list()
     assert {path.name for path in package.iterdir()} == {"images", "images.csv"}

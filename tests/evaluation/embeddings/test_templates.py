@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import facebench
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from facebench.sealing.kit import Kit
 from facebench.synthetic.datasets import DemoDataset
 from tests.evaluation.embeddings.test_image_lists import issued, metrics, reveal
@@ -38,12 +38,12 @@ def test_bare_matrix_answers_verification_and_open_set_identification(world, ijb
 
 def test_sealed_templates_that_are_turned_open_give_the_open_values(world, ijb):
     protocol = load(world, ijb, sealed=True, embeddings_only=True)
-    with (world.folder / "files" / protocol.dataset.kit_file).open("rb") as file:
+    with (world.folder / "files" / protocol.truth.kit_file).open("rb") as file:
         sources = Kit.unpack(file, name="kit").images
     assert sources["issued"].equals(pl.read_csv(issued(world, protocol).getvalue())["image"])
     rows = sources["source"].str.extract(r"(\d+)").cast(int).to_numpy() - 1
     submission = world.embedded("lab", protocol, ijb.matrix[rows], in_order=True)["verification"]
     reveal(world, protocol)
-    actions.turn_open(fresh(protocol), world.user("olga"))
+    reveals.turn_open(fresh(protocol), world.user("olga"))
     drain()
     assert metrics(world, submission) == pytest.approx(offline(ijb, "verification"))

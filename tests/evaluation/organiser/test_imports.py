@@ -70,7 +70,7 @@ def test_import_that_kills_every_worker_says_so_and_can_be_sent_again_without_it
         let_the_lease_run_out()
     failed = followed(browser, sent)
     assert "In 3 attempts" in failed.text
-    followed(browser, Page(failed).forms[-1].post(browser))
+    followed(browser, next(form for form in Page(failed).forms if form.button == "Save").post(browser))
     assert Dataset.objects.get().protocols.get().truth.trials == 40
 
 

@@ -13,7 +13,7 @@ from tests.pages import confirm, followed
 from tests.world import fresh, scores
 
 ORGANISE = "/organise/datasets/demo-challenge/"
-RULES = {"title": "Main", "daily_limit": 5, "total_limit": 50, "zone": "Asia/Tokyo"}
+RULES = {"slug": "main", "feedback": "public", "daily_limit": 5, "total_limit": 50, "zone": "Asia/Tokyo"}
 
 
 @pytest.fixture
@@ -65,11 +65,11 @@ def test_only_organisers_create_datasets_and_none_takes_anothers_slug(world, pro
 
 
 def test_times_are_read_in_the_named_zone(protocol, browser):
-    browser.post(ORGANISE + "protocols/main/edit/", RULES | {"closes_at": "2031-03-01T09:00"})
+    browser.post(ORGANISE + "phases/main/edit/", RULES | {"closes_at": "2031-03-01T09:00"})
     assert fresh(protocol).phase.closes_at == datetime(2031, 3, 1, tzinfo=UTC)
     far = RULES | {"closes_at": "9999-12-31T23:59", "zone": "America/New_York"}
-    assert browser.post(ORGANISE + "protocols/main/edit/", far).status_code == 400
-    assert "closes_at" in protocol.dataset.audit_log.first().action
+    assert browser.post(ORGANISE + "phases/main/edit/", far).status_code == 400
+    assert "closes_at" in protocol.dataset.audit_log.all()[1].action
 
 
 def test_hidden_entry_and_banned_team_leave_the_board_and_see_why(world, protocol, browser):

@@ -7,7 +7,7 @@ import polars as pl
 from django.utils import timezone
 
 from benchmark.models import Suite, SuiteColumn
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from evaluation.suites.defining import save_suite
 from facebench.datasets.spec import ImportOptions
 from facebench.synthetic.datasets import DemoDataset
@@ -52,4 +52,4 @@ def value(submission, metric, split="all"):
 
 def reveal(world, protocol):
     protocol.dataset.phases.update(closes_at=timezone.now() - timedelta(seconds=1))
-    actions.reveal(fresh(protocol).dataset, world.user("olga"))
+    reveals.reveal(fresh(protocol).phase, world.user("olga"))

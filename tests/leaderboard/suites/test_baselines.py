@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from benchmark.models import Dataset
 from evaluation.models import ContestEntry, Submission
-from evaluation.organiser import actions
+from evaluation.organiser import actions, reveals
 from tests.leaderboard.suites.scene import get, make, reveal, table, value
 from tests.pages import form_on
 from tests.world import drain, fresh, scores
@@ -79,7 +79,7 @@ def test_several_stand_on_a_sealed_board_and_show_no_more_than_an_entry(world, c
     assert ([row["rank"] for row in final["results"]], len(final["baselines"])) == ([1, 2, 3], 2)
     assert final["baselines"][0]["metrics"]["pc"]["value"] == value(strong, "pc", "private")
     assert not Submission.objects.filter(baseline=True, final=True).exists()
-    actions.turn_open(fresh(contest), world.user("olga"))
+    reveals.turn_open(fresh(contest), world.user("olga"))
     drain()
     assert [len(world.board(contest, split=each)["baselines"]) for each in ("all", "private")] == [2, 2]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmark.accounts.models import Entrant
-from evaluation.organiser import actions
+from evaluation.organiser import reveals
 from evaluation.results.standings import change_own
 from evaluation.submissions.membership import move
 from tests.leaderboard.suites.scene import get, make, reveal, rows, table, value
@@ -47,7 +47,7 @@ def test_suite_shows_what_each_board_shows_at_every_stage(world, two):
 
     for protocol in two:
         assert cells(world) == final
-        actions.turn_open(fresh(protocol), world.user("olga"))
+        reveals.turn_open(fresh(protocol), world.user("olga"))
         drain()
     assert (get(world).json()["split"], len(rows(world))) == ("all", 2)
     assert cells(world, split="private") == final

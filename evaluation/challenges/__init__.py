@@ -1,0 +1,1 @@
+"""Challenge files: one TOML file that describes a dataset with its protocols, phases and suites."""

@@ -1,0 +1,123 @@
+import polars as pl
+import pytest
+
+from evaluation.truths.choices import Choices, Named
+from evaluation.truths.importing import import_dataset
+from evaluation.truths.overlaps import findings
+from facebench import Rejected
+from tests.evaluation.challenges.ages import table
+from tests.world import drain
+
+
+def borrowing(name, other, count=3):
+    """With the first images of another table."""
+    return table(name).with_columns(id=pl.concat([table(other)["id"][:count], table(name)["id"][count:]]))
+
+
+def pairs(first, second, **more):
+    return pl.DataFrame(
+        {"image_a": first, "image_b": second, "label": [0, 0, 1, 1] * 7, **more}
+    ).with_columns(split=pl.Series(["public", "private"] * 14))
+
+
+def names(stem):
+    return [f"{stem}{row}.jpg" for row in range(28)]
+
+
+@pytest.mark.parametrize("keep_ids", [True, False])
+def test_image_in_two_phases_keeps_the_challenge_a_draft(ages, keep_ids):
+    ages.set("protocols.dev.keep_ids", keep_ids)
+    ages.write("adults", borrowing("adults", "dev"))
+    outcome = ages.apply()
+    assert ages.dataset.visibility == "draft"
+    assert outcome.notes[0].startswith(
+        "Leak audit: dev shares 3 images with adults, which is in another phase."
+    )
+    assert "dev shares 3 images" in ages.world.browser(ages.olga).get("/organise/datasets/ages/").text
+    ages.write("adults", table("adults"))
+    ages.apply(correct=True)
+    assert (ages.dataset.visibility, findings(ages.dataset)) == ("public", [])
+
+
+def test_protocols_of_one_phase_may_share_images(ages):
+    ages.write("adults", borrowing("adults", "children"))
+    ages.apply()
+    assert (ages.dataset.visibility, findings(ages.dataset)) == ("public", [])
+    ages.set("phases.final.protocols", ["adults"])
+    ages.set("phases.development.protocols", ["dev", "children"])
+    with pytest.raises(Rejected, match=r"(?s)adults shares 3 images with children.*Add --publish"):
+        ages.apply()
+    assert ages["children"].phase.slug == "final"
+
+
+def test_same_file_in_two_phases_is_flagged(ages):
+    ages.set("protocols.dev", ages.file["protocols"]["adults"])
+    assert "dev shares 28 images with adults" in ages.apply().notes[0]
+
+
+def test_pair_is_found_in_either_order(ages):
+    for slug in "dev", "adults":
+        ages.set(f"protocols.{slug}", {"kind": "table", "task": "verification", "path": f"{slug}.csv"})
+    ages.set("suites", None)
+    ages.write("dev", pairs(names("a"), names("b")))
+    ages.write("adults", pairs(names("b")[:5] + names("c")[5:], names("a")[:4] + names("d")[4:]))
+    assert "dev shares 9 images and 4 pairs with adults" in ages.apply().notes[0]
+
+
+def test_pairs_that_have_only_row_numbers_share_nothing(ages):
+    for slug in "dev", "adults":
+        ages.set(f"protocols.{slug}", {"kind": "table", "task": "verification", "path": f"{slug}.csv"})
+        ages.write(slug, pairs(names("a"), names("b"), id=range(28)).drop("image_a", "image_b"))
+    ages.set("suites", None)
+    ages.apply()
+    assert findings(ages.dataset) == []
+
+
+def test_training_list_with_another_protocols_images_is_flagged_within_a_phase_too(ages):
+    train = table("adults").head(5).with_columns(role=pl.lit("train"))
+    ages.write("children", pl.concat([table("children").with_columns(role=pl.lit("test")), train]))
+    assert "children hands out 5 images of adults with labels" in ages.apply().notes[0]
+
+
+def test_open_protocol_beside_a_hidden_one_is_flagged(ages):
+    ages.set("protocols.children.open", True)
+    ages.set("suites", None)
+    ages.write("adults", borrowing("adults", "children"))
+    assert "adults shares 3 images with children, whose labels are not hidden" in ages.apply().notes[0]
+
+
+def test_phases_that_share_images_anyway_are_revealed_together(ages):
+    ages.write("adults", borrowing("adults", "dev"))
+    ages.apply(publish=True)
+    ages.open_final()
+    ages.close("development")
+    refused = ages.call("phases/development/reveal/").json()["detail"]
+    assert refused.startswith("development shares images with final, so both are revealed together.")
+    ages.close("final")
+    assert ages.call("phases/development/reveal/").status_code == 200
+    assert not any(protocol.hidden for protocol in ages.dataset.protocols.all())
+
+
+def test_protocol_that_repeats_revealed_images_needs_publish_and_holds_back_turning_open(ages):
+    ages.close("development")
+    ages.call("phases/development/reveal/")
+    ages.write("late", borrowing("late", "dev"))
+
+    def add(**options):
+        paths, choices = [ages.world.folder / "late.csv"], Choices("regression", (0, 100))
+        import_dataset(ages.dataset, paths, choices, kind="table", named=[Named("late")], **options)
+
+    with pytest.raises(Rejected, match=r"(?s)late shares 3 images with dev, whose labels.*add --publish"):
+        add()
+    add(publish=True)
+    assert "dev shares images with late" in ages.call("protocols/dev/open/").json()["detail"]
+    drain()
+    assert ages["dev"].sealed
+
+
+def test_plain_import_into_a_challenge_must_name_its_protocol(ages):
+    ages.apply()
+    with pytest.raises(Rejected, match="imported one by one: dev, adults, children"):
+        import_dataset(
+            ages.dataset, [ages.world.folder / "dev.csv"], Choices("regression", (0, 100)), kind="table"
+        )

@@ -25,9 +25,9 @@ def tell_of_waiting(entrant: Entrant) -> None:
     _deliver(dataset.organisers.all(), dataset=dataset, text=text, path=_page_of(entrant))
 
 
-def end_waiting(entrant: Entrant) -> None:
+def end_waiting(dataset: Dataset, entrants: list[Entrant]) -> None:
     """One organiser has answered, so the others need not look."""
-    notices = Notice.objects.filter(user__in=entrant.dataset.organisers.all(), path=_page_of(entrant))
+    notices = Notice.objects.filter(user__in=dataset.organisers.all(), path__in=list(map(_page_of, entrants)))
     notices.unread().update(read=True)
 
 

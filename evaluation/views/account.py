@@ -14,7 +14,8 @@ from evaluation.submissions.erasing import erase_account
 @login_required
 def delete_account(request: SignedInRequest) -> HttpResponse:
     if request.method != "POST":
-        return render(request, "evaluation/delete_account.html")
+        alone = [dataset for dataset in request.user.organises.all() if dataset.organisers.count() == 1]
+        return render(request, "evaluation/delete_account.html", {"alone": alone})
     if not request.user.check_password(request.POST.get("password", "")):
         raise Refused("That is not your password. Nothing was deleted.")
     erase_account(request.user)

@@ -4,14 +4,14 @@ from datetime import datetime
 from http import HTTPStatus
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from benchmark.accounts.models import Team
+from benchmark.accounts.models import Entrant, Team
 from benchmark.api.conventions import Plain
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
@@ -56,7 +56,7 @@ class Hiding(Plain):
 
 def _teams(dataset: Dataset) -> QuerySet[Team]:
     found = dataset.teams.filter(for_baselines=False).select_related("late_phase")
-    return found.prefetch_related("members__user").order_by("id")
+    return found.prefetch_related(Prefetch("members", Entrant.objects.select_related("user"))).order_by("id")
 
 
 @extend_schema(tags=TAGS, operation_id="teams_list", responses={200: TeamSerializer(many=True), **refusals()})

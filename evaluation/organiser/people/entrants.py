@@ -4,13 +4,13 @@ from collections.abc import Collection
 from http import HTTPStatus
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, Standing, Team, User, new_secret
 from benchmark.accounts.teams import lock_teams, own_team, show_affiliations
 from benchmark.errors.refusals import Refused
-from benchmark.models import Dataset
+from benchmark.models import Dataset, Visibility
 from evaluation.notices.telling import end_waiting, only, tell
 from evaluation.organiser.people.rulings import settle_team
 
@@ -64,7 +64,7 @@ def rule_on_entrant(
     sees_it = Dataset.objects.visible_to(entrant.user).filter(id=dataset.id).exists()
     text += f"\nYour {effect}." if effect else ""
     tell(only(entrant.user), dataset, text, page="team" if sees_it else None)
-    end_waiting(entrant)
+    end_waiting(dataset, [entrant])
 
 
 def _follow_members(team: Team) -> str:
@@ -86,9 +86,21 @@ def admit_waiting(dataset: Dataset, actor: User | None, *, among: Collection[int
     waiting = dataset.entrants.waiting() if among is None else dataset.entrants.waiting().filter(id__in=among)
     # All teams before any protocol, which is the order in which an upload locks them.
     list(Team.objects.filter(id__in=waiting.values("team")).select_for_update(no_key=True).order_by("id"))
-    entrants = list(waiting.order_by("id"))
+    entrants = list(waiting.select_related("user", "team").order_by("id"))
+    # Those who bring no team back to the boards are approved at once, as there may be thousands.
+    if plain := [entrant for entrant in entrants if not entrant.team.suspended]:
+        chosen = dataset.entrants.filter(id__in=[entrant.id for entrant in plain])
+        chosen.update(approved=True, rulings=F("rulings") + 1)
+        dataset.log(actor, f"Approved {', '.join(map(str, plain))}")
+        users = User.objects.filter(id__in=chosen.values("user"))
+        page = None if dataset.visibility == Visibility.DRAFT else "team"
+        tell(users, dataset, "The organiser has approved your entry.", page=page)
+        end_waiting(dataset, plain)
+        dataset.lock_protocols()
+        dataset.touch_boards()
     for entrant in entrants:
-        rule_on_entrant(entrant, Standing.APPROVED, actor)
+        if entrant.team.suspended:
+            rule_on_entrant(entrant, Standing.APPROVED, actor)
     return len(entrants)
 
 

@@ -78,7 +78,7 @@ class Scene:
         }
 
     def clients(self, name):
-        """By session and by token. They send a form's CSRF token, in effect, so that is not what refuses."""
+        """By session and by token. The CSRF check is off, so it is not what refuses them."""
         if not name:
             return [Client(raise_request_exception=False)]
         user = self.world.user(name)

@@ -36,6 +36,7 @@ def test_last_organiser_stays_even_while_another_is_invited(contest):
     with pytest.raises(Refused, match="last organiser"):
         set_organisers(contest.dataset, [], None)
     assert organiser_names(contest.dataset) == ["olga", "oscar"]
+    assert "the only organiser of" in contest.browser.get("/account/delete/").text
 
 
 def test_unknown_name_is_told_on_the_form(contest):

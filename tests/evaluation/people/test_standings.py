@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from benchmark.accounts.models import Entrant, Team
+from benchmark.accounts.models import Entrant, Team, User
 from evaluation.organiser.actions import reveal
 from evaluation.submissions.erasing import erase_account
 from evaluation.submissions.membership import move
@@ -163,3 +163,26 @@ def test_ruling_that_is_repeated_changes_nothing_and_one_that_does_not_fit_says_
             == "approved"
         )
     assert (contest.log().count("Approved ada"), len(contest.notices("ada"))) == (1, 1)
+
+
+def test_thousand_who_wait_are_listed_and_admitted_in_few_queries(contest, django_assert_max_num_queries):
+    users = User.objects.bulk_create(User(username=f"lab{number}") for number in range(1100))
+    teams = Team.objects.bulk_create(Team(dataset=contest.dataset, name=user.username) for user in users)
+    Entrant.objects.bulk_create(
+        Entrant(dataset=contest.dataset, user=user, team=team)
+        for user, team in zip(users, teams, strict=True)
+    )
+    with django_assert_max_num_queries(100):
+        assert [len(contest.call("get", each).json()) for each in ("entrants/", "teams/")] == [1100, 1100]
+        contest.edit(needs_approval=None)
+    assert (Entrant.objects.waiting().count(), len(contest.notices("lab1099"))) == (0, 1)
+
+
+def test_admitting_one_who_waits_brings_their_team_back(contest):
+    contest.world.user("ada", contest.protocol)
+    move(contest.dataset, contest.world.user("bea"), contest.entrant("ada").team)
+    contest.world.score("ada", contest.protocol)
+    contest.press("Suspend", "ada")
+    assert contest.teams() == []
+    contest.edit(needs_approval=None)
+    assert (contest.teams(), contest.olga.notices.unread().count()) == (["ada"], 0)

@@ -148,7 +148,7 @@ class ChangeSerializer(serializers.ModelSerializer[Submission]):
 
     class Meta:
         model = Submission
-        fields = ("name", "private", "final", "paper_url", "code_url", "declared")
+        fields = ("name", "setting", "private", "final", "paper_url", "code_url", "declared")
 
 
 class MetricSerializer(Plain):

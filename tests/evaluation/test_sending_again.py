@@ -115,6 +115,18 @@ def test_edited_setting_moves_the_submission_to_its_row(world, protocol):
     assert world.rows(protocol, setting="restricted") == [(2, "lab", "Method")]
 
 
+def test_setting_is_changed_by_rest_only_where_the_protocol_has_settings(world, protocol):
+    def change(submission, setting):
+        address = f"/api/v1/submissions/{submission.id}/"
+        return (
+            world.script(submission.user).patch(address, {"setting": setting}, "application/json").status_code
+        )
+
+    pairs, ratings = world.score("lab", protocol), world.score("lab", world.challenge())
+    assert [change(pairs, "restricted"), change(pairs, ""), change(ratings, "restricted")] == [200, 400, 400]
+    assert world.rows(protocol, setting="restricted") == [(1, "lab", "Method")]
+
+
 def test_submit_and_a_questions_choices_are_not_offered_without_a_slot(world):
     protocol = world.challenge()
     bare = b"\n".join(line.split(b",")[-1] for line in scores(protocol).splitlines()[1:])
@@ -145,7 +157,7 @@ def test_picks_are_explained_and_offered_only_while_they_can_work(world):
         world.score("lab", protocol, name=name, seed=len(name)) for name in ("A", "Bb", "Ccc")
     )
     browser, edit = world.browser(first.user), first.get_absolute_url() + "edit/"
-    assert "If it picks none, its best on the public board stands" in browser.get("/submissions/").text
+    assert "If it picks none, its best on the public split stands" in browser.get("/submissions/").text
     assert buttons(browser, "/submissions/") == ["Pick as final"] * 3
     change_own(first, final=True)
     change_own(second, final=True)

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
 from benchmark.errors.refusals import Refused
+from benchmark.forms import status_of
 from benchmark.models import Dataset, ImportRecord, Phase, Protocol, ReportedResult, Visibility
 from benchmark.requests.confirmation import require_confirmation
 from evaluation.challenges.exporting import suites_of
@@ -35,7 +36,7 @@ def form_page(
     request: SignedInRequest, dataset: Dataset | None, form: BaseForm, title: str, intro: str = ""
 ) -> HttpResponse:
     context = {"dataset": dataset, "form": form, "title": title, "intro": intro}
-    return render(request, "organiser/form.html", context, status=400 if form.errors else 200)
+    return render(request, "organiser/form.html", context, status=status_of(form))
 
 
 @login_required

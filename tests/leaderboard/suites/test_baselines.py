@@ -84,6 +84,17 @@ def test_several_stand_on_a_sealed_board_and_show_no_more_than_an_entry(world, c
     assert [len(world.board(contest, split=each)["baselines"]) for each in ("all", "private")] == [2, 2]
 
 
+def test_a_phase_without_feedback_shows_no_baseline_before_the_reveal(world, contest):
+    contest.dataset.phases.update(feedback="none")
+    make(contest)
+    sent = send(world, contest)
+    assert names(world.board(contest)) == names(get(world).json()) == []
+    answer = world.browser().get(f"/api/v1/submissions/{sent.id}/").json()
+    assert answer["result"]["metrics"]["pc"]["value"] is None
+    reveal(world, contest)
+    assert names(world.board(contest)) == names(get(world).json()) == [(None, "Baseline")]
+
+
 def test_the_last_of_a_name_stands_and_a_private_or_withdrawn_one_does_not(world, olga, contest):
     first, last = send(world, contest), send(world, contest, skill=0.3)
     send(world, contest, "Secret", private=True)
@@ -148,8 +159,8 @@ def test_pages_and_exports_mark_it_and_never_make_it_bold(world, olga):
         assert page.index("baselines. Scored here") < page.index("Oracle")
         last = list(csv.DictReader(io.StringIO(table_)))[-1]
         assert [last[each] for each in ("Rank", "Method", "Team")] == ["", "Oracle", "organisers' baseline"]
-        assert "**" in text
         assert "**" not in next(line for line in text.splitlines() if "Oracle" in line)
+        assert "**" in world.browser().get(f"{board}board.md", {"q": "Method"}).text
         assert "Oracle" not in world.browser().get(board, {"q": "Method"}).text
     (row,) = world.board(protocol, slice="group=east")["baselines"]
     assert row["metrics"] != world.board(protocol)["baselines"][0]["metrics"]

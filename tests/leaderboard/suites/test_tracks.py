@@ -125,6 +125,17 @@ def test_the_form_asks_and_the_edit_page_mends(world, contest):
     assert rows(world)[0]["declared"] == {"parameters": 3, "training": None, "backbone": None}
 
 
+def test_the_copy_ready_lines_name_the_required_fields(world, contest):
+    page = world.browser().get(f"{contest.get_absolute_url()}submit/").text
+    for words in (
+        "--declare parameters=NUMBER",
+        "-F declared.parameters=NUMBER \\",
+        '"declared.parameters": NUMBER}',
+    ):
+        assert words in page
+    assert "training=" not in page
+
+
 def test_filters_choose_rows_and_change_no_rank(world, field):
     def shown(**query):
         return [(row["rank"], row["team"]) for row in rows(world, **query)]

@@ -21,7 +21,7 @@ def test_organiser_makes_a_suite_on_a_phone_and_sees_what_a_row_lacks(site, visi
     olga.page.goto("/organise/")
     for link in ("Suites", "Make a suite"):
         olga.follow(link)
-    olga.page.get_by_label("Title").fill("Two lists")
+    olga.page.get_by_label("Title", exact=True).fill("Two lists")
     olga.page.get_by_label("Slug").fill("two")
     olga.press("Save")
     olga.sees("Tick the suite's protocols.")

@@ -89,6 +89,7 @@ def why_unranked(submission: Submission, result: Result, disclosure: Disclosure)
         "It is withdrawn.": submission.withdrawn,
         f"The organiser has hidden it: {submission.hidden_reason}": submission.hidden_reason,
         f"The organiser has banned its team: {submission.team.ban_reason}": submission.team.ban_reason,
+        "Its team is off the boards until one of its members is approved.": submission.team.suspended,
         f"It covers only some of the folds. To be ranked, send one file with all {truth.trials:,} trials.": (
             not submission.complete
         ),

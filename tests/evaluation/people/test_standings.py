@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from benchmark.accounts.models import Entrant, Team, User
-from evaluation.organiser.actions import reveal
+from evaluation.organiser.reveals import reveal
 from evaluation.submissions.erasing import erase_account
 from evaluation.submissions.membership import move
 from tests.pages import form_on
@@ -27,7 +27,7 @@ def team_of_two(contest):
 
 def end(contest):
     contest.dataset.phases.update(closes_at=timezone.now() - timedelta(days=1))
-    reveal(contest.dataset, contest.olga)
+    reveal(contest.dataset.phases.get(), contest.olga)
 
 
 def test_organiser_hears_of_one_who_waits_and_they_of_their_approval(contest):
@@ -68,6 +68,8 @@ def test_lone_entrant_leaves_the_final_board_and_approval_brings_the_same_rank_b
     contest.press(button, "ada", reason="Two accounts")
     assert contest.teams() == contest.teams(split="public") == ["bea", "cy"]
     assert contest.log()[0] == f"{standing.title()} ada: Two accounts (team ada is off the boards)"
+    own = contest.call("get", f"/api/v1/submissions/{contest.world.user('ada').submissions.get().id}/")
+    assert own.json()["unranked"] == "Its team is off the boards until one of its members is approved."
     page = contest.of("ada").get(contest.page + "team/").text
     assert (f"Your entry is {standing}" in page, "is on no board" in page, "waiting" in page) == (
         True,

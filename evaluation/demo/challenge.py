@@ -29,10 +29,8 @@ BLURRED = 0.6
 
 def load_challenge(folder: Path, organiser: User, methods: Sequence[tuple[User, str, float]]) -> None:
     """`methods` are each one's user, name and skill. The folder keeps the file, and answers to upload."""
-    file, now = write_challenge(folder), timezone.now().replace(minute=0, second=0, microsecond=0)
+    file, now = write_challenge(folder, days=-2), timezone.now()
     text = file.read_text(encoding="utf-8").replace('feedback = "none"', 'feedback = "public"')
-    for written, days in ("2027-04-01T00:00:00Z", -5), ("2027-04-08T00:00:00Z", 9):
-        text = text.replace(written, (now + timedelta(days=days)).isoformat())
     file.write_text(text, encoding="utf-8")
     dataset = apply(read_challenge(text), partial(beside, file), organiser, Options(publish=True)).dataset
     assert dataset
@@ -41,7 +39,7 @@ def load_challenge(folder: Path, organiser: User, methods: Sequence[tuple[User, 
     dataset.entrants.update(affiliation="Synthetic institute")
     for seed, (user, name, skill) in enumerate(methods):
         for slugs, answers in _answers(dataset, skill, seed).items():
-            sent = now - timedelta(days=(12 if "dev" in slugs else 4), hours=-seed)
+            sent = now - timedelta(days=(12 if "dev" in slugs else 1), hours=-seed)
             # The weakest stands as the organisers' baseline.
             draft = Submission(name=name, created_at=sent, baseline=not seed)
             upload, sender = (

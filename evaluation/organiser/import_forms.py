@@ -21,7 +21,7 @@ OPTIONS = {
     "folds": "“Folds”",
     "stratified": "“How to cut the folds: Stratified”",
     "slug": "slug",
-    "protocol": "“Which protocol of the files”",
+    "protocol": "“Protocol to take”",
     "as": "“Protocol”",
     "primary": "`primary`",
 }
@@ -159,10 +159,10 @@ class NewFilesForm(FilesForm):
     )
     protocol = forms.SlugField(max_length=50, help_text="Its name in addresses, such as final.")
     part = forms.SlugField(
-        label="Which protocol of the files",
+        label="Protocol to take",
         max_length=50,
         required=False,
-        help_text="Only where they hold several, such as all-pairs or identification for an image-list.",
+        help_text="Only where the files hold several, such as all-pairs or identification for an image-list.",
     )
     task = forms.ChoiceField(
         choices=[("", "As the kind says"), *((task, task) for task in TABLE_TASKS)],

@@ -2,6 +2,7 @@
 
 import sys
 import tomllib
+from datetime import UTC, datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,9 +14,17 @@ from facebench.datasets.truth import Truth
 FOLDS = 5
 
 
-def write_challenge(folder: Path, *, pairs: int = 400) -> Path:
-    """Gives the challenge file. Each image is in one pair of one list."""
+def example_text(final_opens: datetime, final_closes: datetime) -> str:
     text = files(__package__).joinpath("challenge.toml").read_text(encoding="utf-8")
+    for written, time in ("2027-04-01T00:00:00Z", final_opens), ("2027-04-08T00:00:00Z", final_closes):
+        text = text.replace(written, time.isoformat())
+    return text
+
+
+def write_challenge(folder: Path, *, days: int = 14, pairs: int = 400) -> Path:
+    """Gives the challenge file, whose final phase opens in so many days. Each image is in one pair only."""
+    opens = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=days)
+    text = example_text(opens, opens + timedelta(weeks=1))
     folder.mkdir(parents=True, exist_ok=True)
     number = np.arange(pairs)
     for slug, protocol in tomllib.loads(text)["protocols"].items():

@@ -30,7 +30,7 @@ def test_whole_challenge_from_its_files_to_the_reveal_and_a_correction(site, vis
     }.items():
         page.get_by_label(label).fill(value)
     page.get_by_label("Task").select_option("regression")
-    page.get_by_label("Files").set_input_files(labels)
+    page.get_by_label("Files", exact=True).set_input_files(labels)
     organiser.press("Save")
     organiser.sees("Leak audit")
     assert site.client().get(BOARD).status_code == 404
@@ -62,8 +62,8 @@ def test_whole_challenge_from_its_files_to_the_reveal_and_a_correction(site, vis
     team.inspect()
 
     organiser.follow("Overview")
-    organiser.sees("Give main a closing time first")
-    organiser.follow("Rules")
+    organiser.sees("Give the phase main a closing time first")
+    organiser.follow("Rules of the phase Main")
     page.get_by_label("Closes at").fill("2020-01-15T09:00")
     organiser.press("Save")
     team.page.reload()
@@ -76,7 +76,7 @@ def test_whole_challenge_from_its_files_to_the_reveal_and_a_correction(site, vis
 
     pl.read_csv(labels).with_columns(label=11 - pl.col("label")).write_csv(labels)
     organiser.follow("Correct the truth")
-    page.get_by_label("Files").set_input_files(labels)
+    page.get_by_label("Files", exact=True).set_input_files(labels)
     organiser.press("Preview")
     organiser.sees("may change its ranks")
     organiser.press("Correct")

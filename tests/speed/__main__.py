@@ -12,6 +12,7 @@ import psutil
 from tests.speed import (
     boards,
     bounds,
+    challenges,
     corrections,
     embeddings,
     features,
@@ -42,6 +43,7 @@ GROUPS = {
     "corrections": corrections.rows,
     "bounds": bounds.rows,
     "suites": suites.rows,
+    "challenges": challenges.rows,
     "features": features.rows,
 }
 

@@ -87,5 +87,5 @@ def test_a_track_asks_shows_and_filters(site, visit, lists, tmp_path):
     assert table.select("Rank", "Parameters (M)", "Training").rows() == [(2, 1.2, "synthetic")]
     olga.page.goto("/organise/datasets/qlfw/protocols/view2-al/results/")
     olga.follow("All trials")
-    expect(olga.page.locator("th[scope=row]")).to_have_text(["Large", "Small", "Handmade", "Pixels"])
+    expect(olga.page.locator("th[scope=row] bdi")).to_have_text(["Large", "Small", "Handmade", "Pixels"])
     olga.inspect()

@@ -47,6 +47,7 @@ PEOPLE = (
     *("team:", "notices", "organiser-invitation", "organise-entrant", "organise-approve"),
     *("organise-organisers", "organise-remove-organiser", "organise-announcements", "organise-retract"),
 )
+PHASES = ("organise-phase", "organise-add-phase", "organise-delete-phase", "organise-protocol")
 # It changes only who is signed in.
 NO_EFFECT = {"account_logout: Sign out"}
 # Counters and marks that follow from other columns.
@@ -82,7 +83,8 @@ class Scene(Forms):
         self.forms = {}
         for name, starts in [("olga", []), ("lab", []), ("host", []), ("new", [link]), (None, [])]:
             for found in crawl(world.browser(name and world.user(name)), ["/", *starts]):
-                self.forms.setdefault(found.name, found)
+                if not found.name.startswith(PHASES):
+                    self.forms.setdefault(found.name, found)
         self.known = {
             "file": lambda: SimpleUploadedFile("scores.csv", scores(running)),
             "lists": lambda: SimpleUploadedFile("table.csv", self.with_labels_changed(3).read_bytes()),
@@ -182,6 +184,18 @@ class PeopleScene(Forms):
         self.known = {"username": "newcomer"}
 
 
+class PhaseScene(Forms):
+    """A challenge before its first submission, with a second phase that has no protocol yet."""
+
+    def __init__(self, world):
+        olga = world.user("olga", is_organiser=True)
+        dataset = world.load(datasets.write_table(world.folder, subjects=40), organiser=olga).dataset
+        dataset.phases.create(slug="final", title="Final")
+        found = crawl(world.browser(olga), ["/"])
+        self.forms = {each.name: each for each in found if each.name.startswith(PHASES)}
+        self.known = {}
+
+
 class MailScene(Forms):
     """The accounts of a server that sends mail: a lost password, a new account, and several addresses."""
 
@@ -226,14 +240,13 @@ def drawn(monkeypatch):
     return places
 
 
-@pytest.fixture(params=["no mail", "people", "mail"])
+@pytest.fixture(params=["no mail", "people", "phases", "mail"])
 def scene(request, world):
-    if request.param == "people":
-        return PeopleScene(world)
     if request.param == "mail":
         request.getfixturevalue("with_mail")
-        return MailScene(world)
-    return Scene(world)
+    return {"no mail": Scene, "people": PeopleScene, "phases": PhaseScene, "mail": MailScene}[request.param](
+        world
+    )
 
 
 def test_walk_finds_the_forms_that_exist_only_with_mail(world, with_mail):
@@ -247,8 +260,9 @@ def test_walk_finds_the_forms_that_exist_only_with_mail(world, with_mail):
 
 
 def test_walk_finds_every_form_of_every_template(drawn, world, request):
-    with rolled_back():
-        assert list(PeopleScene(world).with_questions())
+    for scene in PeopleScene, PhaseScene:
+        with rolled_back():
+            assert list(scene(world).with_questions())
     assert list(Scene(world).with_questions())
     request.getfixturevalue("with_mail")
     assert list(MailScene(world).with_questions())

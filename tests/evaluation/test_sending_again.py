@@ -15,6 +15,7 @@ from evaluation.results.standings import change_own
 from evaluation.submissions.membership import move
 from facebench.synthetic import datasets
 from tests.benchmark.forms.test_refusals import buttons
+from tests.leaderboard.suites.test_tracks import PARAMETERS, track
 from tests.pages import Page, form_on
 from tests.world import drain, scores
 
@@ -70,6 +71,18 @@ def test_passed_check_is_submitted_without_a_second_upload_and_only_once(world, 
         "restricted",
     )
     assert default_storage.open(made.file).read() == scores(protocol)
+
+
+@pytest.mark.parametrize("button", ["Check only", "Submit"])
+def test_declared_values_are_kept_too(world, button):
+    demo = datasets.write_qlfw(world.folder, folds=2, pairs=30)
+    first, second, *_ = world.load(demo, organiser=world.user("olga")).dataset.protocols.all()
+    track(first, second, fields={"parameters": PARAMETERS})
+    browser, said = world.browser(world.user("lab")), {"name": "Net", "declared.parameters": "4.5"}
+    sent(browser, first.get_absolute_url() + "submit/", button, b"junk", **said)
+    assert form_on(browser, Submission.objects.get().form_url, "Submit").values["declared.parameters"] == [
+        "4.5"
+    ]
 
 
 def test_unnamed_check_asks_for_a_name_and_keeps_its_file_meanwhile(world, protocol):

@@ -36,7 +36,9 @@ from evaluation.truths.importing import Choices, import_dataset
 from facebench.synthetic import datasets
 from tests.benchmark.accounts.test_mail import PASSWORD, link_in, sign_up
 from tests.benchmark.forms.crawl import Found, carry_out, crawl, fill, rolled_back, rows
-from tests.pages import followed, question
+from tests.evaluation.embeddings.test_one_upload import file_of, images
+from tests.leaderboard.suites.test_tracks import PARAMETERS, track
+from tests.pages import followed, form_on, question
 from tests.world import drain, scores
 
 pytestmark = pytest.mark.slow
@@ -48,6 +50,7 @@ PEOPLE = (
     *("organise-organisers", "organise-remove-organiser", "organise-announcements", "organise-retract"),
 )
 PHASES = ("organise-phase", "organise-add-phase", "organise-delete-phase", "organise-protocol")
+TRACKS = ("organise-baseline-embeddings", "organise-declared", "edit-submission")
 # It changes only who is signed in.
 NO_EFFECT = {"account_logout: Sign out"}
 # Counters and marks that follow from other columns.
@@ -93,6 +96,7 @@ class Scene(Forms):
             "columns": [str(each.protocol) for each in columns],
             "protocols": "all-pairs",
             ("Invite", "username"): "new",
+            ("Preview the change", "primary"): "mae",
             **dict.fromkeys(
                 f"new-{n}-{part}" for n in (1, 2, 3) for part in ("title", "choices", "description", "key")
             ),
@@ -196,6 +200,35 @@ class PhaseScene(Forms):
         self.known = {}
 
 
+class TrackScene(Forms):
+    """A track that asks for a declared value, on pairs that take embeddings, and a check that has passed."""
+
+    def __init__(self, world):
+        olga = world.user("olga", is_organiser=True)
+        demo = datasets.write_qlfw(world.folder, folds=2, pairs=30)
+        first, second, *_ = world.load(demo, organiser=olga).dataset.protocols.all()
+        track(first, second, fields={"parameters": PARAMETERS})
+        vectors, declared = file_of(images(world, first)), {"declared.parameters": 4}
+        world.embedded("lab", first, vectors, protocols=first.slug, **declared)
+        checked = world.embedded("lab", first, vectors, ending="embeddings/checks/")[first.slug]
+        self.forms = {}
+        for user, start in (olga, "/"), (checked.user, "/submissions/"):
+            for found in crawl(world.browser(user), [start]):
+                if found.name.startswith(TRACKS):
+                    self.forms.setdefault(found.name, found)
+        # The form that sends the checked file again, with no upload.
+        browser = world.browser(checked.user)
+        again = form_on(browser, checked.form_url, "Submit")
+        self.forms["again"] = Found("again", checked.form_url, again, browser.cookies)
+        assert len(self.forms) == len(TRACKS) + 1
+        self.known = {
+            "file": lambda: SimpleUploadedFile("embeddings", vectors),
+            ("Submit", "file"): None,
+            ("Submit", "declared.parameters"): 4,
+            "protocols": first.slug,
+        }
+
+
 class MailScene(Forms):
     """The accounts of a server that sends mail: a lost password, a new account, and several addresses."""
 
@@ -240,13 +273,20 @@ def drawn(monkeypatch):
     return places
 
 
-@pytest.fixture(params=["no mail", "people", "phases", "mail"])
+SCENES = {
+    "no mail": Scene,
+    "people": PeopleScene,
+    "phases": PhaseScene,
+    "tracks": TrackScene,
+    "mail": MailScene,
+}
+
+
+@pytest.fixture(params=SCENES)
 def scene(request, world):
     if request.param == "mail":
         request.getfixturevalue("with_mail")
-    return {"no mail": Scene, "people": PeopleScene, "phases": PhaseScene, "mail": MailScene}[request.param](
-        world
-    )
+    return SCENES[request.param](world)
 
 
 def test_walk_finds_the_forms_that_exist_only_with_mail(world, with_mail):
@@ -254,6 +294,7 @@ def test_walk_finds_the_forms_that_exist_only_with_mail(world, with_mail):
         "account_reset_password: Reset My Password",
         "account_reset_password_from_key: Change Password",
         "account_confirm_email: Confirm",
+        "notices-mail: Stop the mails",
         "account/confirm-email/: Send the link again",
         *(f"account_email: {button}" for button in ADDRESS_BUTTONS),
     }

@@ -56,3 +56,8 @@ def test_show_all_keeps_the_split(world):
     for protocol in protocols:
         reveal(world, protocol)
     assert f'"{BOARD}?split=public">Show all' in world.browser().get(BOARD + "?split=public&q=none").text
+
+
+def test_card_names_the_datasets_and_protocols_by_title(world):
+    make(table(world, "a"), table(world, "b"))
+    assert "<bdi>A</bdi>: <bdi>Main</bdi><br><bdi>B</bdi>: <bdi>Main</bdi>" in world.browser().get("/").text

@@ -41,7 +41,7 @@ def _why_running(protocol: Protocol) -> str | None:
     if not closes_at:
         return f"Give the phase {protocol.phase} a closing time first."
     if closes_at > now:
-        return f"{protocol.slug} takes uploads until {in_utc(closes_at)}."
+        return f"The phase {protocol.phase} takes uploads until {in_utc(closes_at)}."
     granted = dataset.teams.filter(closes_at__gt=closes_at, ban_reason="", suspended=False)
     for team in granted.order_by("closes_at"):
         closes_at = max(closes_at, closing_time(protocol, team) or closes_at)

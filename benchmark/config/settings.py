@@ -213,6 +213,7 @@ SPECTACULAR_SETTINGS = {
         "drf_spectacular.hooks.postprocess_schema_enums",
         "benchmark.api.schema.prefill_only_what_is_required",
     ],
+    "ENUM_NAME_OVERRIDES": {"ImportStatusEnum": ["working", "asking", "done", "rejected"]},
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

@@ -10,9 +10,10 @@ from facebench.datasets.truth import Truth
 from facebench.scoring.registry import task_of
 from facebench.sealing.materials import gallery_table, names_images
 from facebench.sealing.names import IMAGE_SUFFIX, SOURCE, Names, distinct, image_columns, places_in
-from facebench.sealing.trials import numbered_by_row
 
 OPAQUE = r"^i[0-9a-f]{16}(\.png)?$"
+# Two numbered lists count the same images where so many of their labels agree.
+SAME_LABELS = 0.9
 
 
 @dataclass(frozen=True)
@@ -30,43 +31,57 @@ class Shared:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """A protocol's distinct images and pairs, as hashes of the names that sealing gives them."""
+    """A protocol's images and pairs, as hashes of the names that sealing gives them.
 
-    images: pl.Series
+    Each table has the column `image`. Where trials are known by a mere number it also has `label`, since
+    every list may count from 1, and only the labels can show that two lists count the same images.
+    """
+
+    images: pl.DataFrame
+    handed_out: pl.DataFrame
     pairs: pl.Series
-    handed_out: pl.Series
 
     @classmethod
     def of(cls, truth: Truth, materials: Iterable[pl.DataFrame], *, key: bytes) -> Self:
-        table = truth.table
-        tried = [table[name] for name in image_columns(table)] if _names_images(truth) else []
+        table, training = truth.table, list(filter(names_images, materials))
+        is_numbered, columns = _is_numbered(table), image_columns(table)
+        if task_of(truth.brief).matches_pairs and _is_numbered(table, prefix=r"\D*"):
+            # A pair's number names no image, and many lists have the same run of labels.
+            columns = []
+        tried = [table[name] for name in columns]
         listed = [rows["image"] for rows in (gallery_table(truth.brief), truth.images) if rows is not None]
-        given = [rows[name] for rows in filter(names_images, materials) for name in image_columns(rows)]
+        given = [rows[name] for rows in training for name in image_columns(rows)]
         names = distinct([*tried, *listed, *given])
-        hashes = _opaque(names, key).hash()
+        hashes = _opaque(names, key).hash().alias("image")
 
         def hashed(column: pl.Series) -> pl.Series:
             return hashes.gather(places_in(names, column)) if len(column) else hashes.clear()
 
+        def rows_of(images: list[pl.Series], tables: list[pl.DataFrame]) -> pl.DataFrame:
+            if is_numbered and len(images) == len(tables) == 1 and not tables[0]["label"].dtype.is_nested():
+                return pl.DataFrame([hashed(images[0]), tables[0]["label"].cast(pl.String)])
+            return hashed(distinct(images)).to_frame()
+
         # The same for both orders of a pair.
         pairs = (hashed(tried[0]) ^ hashed(tried[1])).unique() if len(tried) == 2 else hashes.clear()
-        return cls(hashed(distinct([*tried, *listed])), pairs, hashed(distinct(given)))
+        return cls(rows_of([*tried, *filter(len, listed)], [table]), rows_of(given, training), pairs)
 
     def shared_with(self, other: "Contents") -> Shared:
-        def count(own: pl.Series, theirs: pl.Series) -> int:
-            return int(own.is_in(theirs.implode()).sum())
-
-        handed_out = count(self.images, other.handed_out)
-        return Shared(count(self.images, other.images), count(self.pairs, other.pairs), handed_out)
+        pairs = int(self.pairs.is_in(other.pairs.implode()).sum())
+        return Shared(_common(self.images, other.images), pairs, _common(self.images, other.handed_out))
 
 
-def _names_images(truth: Truth) -> bool:
-    """False for pairs that have only their row numbers, which every such list has."""
-    table = truth.table
-    if image_columns(table) != ["id"] or not task_of(truth.brief).matches_pairs:
-        return True
-    own = table.select(id=SOURCE + "id" if SOURCE + "id" in table else "id")
-    return not numbered_by_row(own.sort(pl.col("id").cast(pl.String).str.len_bytes(), "id"))
+def _common(own: pl.DataFrame, theirs: pl.DataFrame) -> int:
+    both = own.join(theirs, on="image")
+    if "label_right" in both and (both["label"] == both["label_right"]).sum() < SAME_LABELS * len(both):
+        return 0
+    return len(both)
+
+
+def _is_numbered(table: pl.DataFrame, prefix: str = "") -> bool:
+    """Whether the organiser's list names its trials by nothing but a number."""
+    ids = table[SOURCE + "id" if SOURCE + "id" in table else "id"].cast(pl.String)
+    return image_columns(table) == ["id"] and bool(ids.str.contains(rf"^{prefix}\d+$").all())
 
 
 def _opaque(names: pl.Series, key: bytes) -> pl.Series:

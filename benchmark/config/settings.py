@@ -213,7 +213,7 @@ SPECTACULAR_SETTINGS = {
         "drf_spectacular.hooks.postprocess_schema_enums",
         "benchmark.api.schema.prefill_only_what_is_required",
     ],
-    "ENUM_NAME_OVERRIDES": {"ImportStatusEnum": ["working", "asking", "done", "rejected"]},
+    "ENUM_NAME_OVERRIDES": {"StatusEnum": "evaluation.models.Status.values"},
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

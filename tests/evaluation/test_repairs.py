@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 from django.core.files.storage import default_storage
 
-from benchmark.models import Dataset, _read_truth
+from benchmark.models import Dataset
+from benchmark.models.truths import read_truth
 from evaluation.models import Job, Submission
 from evaluation.truths.importing import Choices, import_dataset
 from facebench.synthetic import datasets
@@ -22,7 +23,7 @@ def lose_the_truth(world):
     kept = {path: path.read_bytes() for path in (world.folder / "files/truth").rglob("*.*")}
     shutil.rmtree(world.folder / "files/truth")
     # As a restart does.
-    _read_truth.cache_clear()
+    read_truth.cache_clear()
     return kept
 
 

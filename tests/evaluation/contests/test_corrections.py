@@ -4,7 +4,8 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmark.errors.refusals import Refused
-from benchmark.models import Dataset, _read_truth
+from benchmark.models import Dataset
+from benchmark.models.truths import read_truth
 from evaluation.models import Job, Submission
 from evaluation.truths.importing import Batch, Choices, import_dataset, save_import
 from evaluation.truths.planning import plan_import
@@ -215,7 +216,7 @@ def test_truths_that_differ_in_column_order_only_keep_their_own_slices(world):
         import_dataset(dataset, [path], Choices("classification", sealed=False))
         protocols.append(dataset.protocols.get())
         # The first dataset gets an entry after each import, from a worker that reads its truth anew.
-        _read_truth.cache_clear()
+        read_truth.cache_clear()
         world.score(name[0], protocols[0], file_of(guesses(*right)), name=name)
     one, two = (protocol.truth for protocol in protocols)
     assert one.digest == two.digest

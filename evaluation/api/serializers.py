@@ -104,7 +104,7 @@ class SummarySerializer(Plain):
 
 class SubmissionSerializer(SummarySerializer):
     url = serializers.CharField(help_text="Its page.")
-    declared = serializers.DictField(help_text="By the key of each field that its tracks ask for.")
+    declared = serializers.DictField(help_text="What it declares to its tracks, by key.")
     problems = ProblemSerializer(many=True)
     question = QuestionSerializer(allow_null=True, help_text="Set where one field would settle a rejection.")
     read_as = ReadAsSerializer(allow_null=True, help_text="How the file was read. For its own team alone.")

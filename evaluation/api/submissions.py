@@ -59,9 +59,11 @@ def describe(request: Request, submission: Submission) -> dict[str, Any]:
     result = disclosure.result_of(submission, request.user)
     rank = disclosure.rank_of(submission) if result else None
     own = submission.is_owned_by(request.user)
+    # Most polls are of submissions that declare nothing, and need no look at the tracks.
+    declared = declarations(submission) if submission.declared else []
     return SummarySerializer(submission).data | {
         "url": request.build_absolute_uri(submission.get_absolute_url()),
-        "declared": {field.key: value for field, value in declarations(submission)},
+        "declared": {field.key: value for field, value in declared if value is not None},
         "problems": submission.problems,
         "question": submission.question if own else None,
         "read_as": submission.read_as if own else None,

@@ -83,8 +83,8 @@ def test_rest_takes_what_the_protocol_says_it_asks_for(world, contest, sent):
     ]
     answer = world.post(world.user("lab", contest), contest, **sent).json()
     drain()
-    assert answer["declared"] == rows(world)[0]["declared"]
-    assert answer["declared"] == {"parameters": 0, "training": "real", "backbone": None}
+    assert answer["declared"] == {"parameters": 0, "training": "real"}
+    assert rows(world)[0]["declared"] == answer["declared"] | {"backbone": None}
 
 
 def test_a_wrong_declaration_names_its_field_and_spends_nothing(world, contest):

@@ -22,7 +22,7 @@ from facebench.embeddings.files import read_embeddings
 from facebench.embeddings.images import names_of
 from facebench.embeddings.limits import limits_for
 from facebench.embeddings.plausibility import check_order
-from facebench.embeddings.vectors import Vectors, check_embeddings
+from facebench.embeddings.vectors import EACH_IMAGE, Vectors, check_embeddings, unnamed_rows
 from facebench.predictions.names import Names
 from facebench.scoring.files import issued_trials
 from facebench.tables.problems import Problem, Rejected
@@ -64,10 +64,9 @@ def _checked(submission: Submission) -> Vectors:
     opened = opened_protocols(protocol.dataset, submission.created_at)
     versions = {each.id: each.truth for each in opened} | {protocol.id: version}
     everyone = images_csv(list(versions.values()))
-    asked = trials
+    asked, beside = trials, [versions[each.id] for each in opened if each.phase_id == protocol.phase_id]
     if version.issues_only_images:
         # A refusal that named this protocol's own images would tell what its phase's package does not.
-        beside = [versions[each.id] for each in opened if each.phase_id == protocol.phase_id]
         asked = replace(
             trials, images=images_csv([version, *(each for each in beside if each.issues_only_images)])
         )
@@ -85,6 +84,12 @@ def _checked(submission: Submission) -> Vectors:
         if version.sealed and submission.siblings().exclude(protocol__phase=protocol.phase_id).exists():
             cause = "Rows without names that follow one phase's images.csv cannot answer several phases."
             raise Rejected(Problem(f"{cause} Add the names, or choose the protocols of one phase."))
+        if version.sealed and asked is trials:
+            # Its own images were issued, sorted, only if its phase has no others.
+            issued = images_csv([version, *beside])
+            if len(issued) != len(vectors.matrix):
+                raise unnamed_rows(len(vectors.matrix), {len(everyone): EACH_IMAGE})
+            return _narrowed(vectors, issued, trials)
     return vectors if asked.images is None or asked is trials else _narrowed(vectors, asked.images, trials)
 
 

@@ -41,7 +41,7 @@ def beside(file: Path, path: str) -> Path | None:
     """The file or folder that a `path` names."""
     found = file.parent / path
     # Unlike pathlib's, this is also False for a name that is too long.
-    return found if os.path.exists(found) else None  # noqa: PTH110
+    return found if path and os.path.exists(found) else None  # noqa: PTH110
 
 
 def _named_paths(challenge: dict[str, Any]) -> Iterator[str]:

@@ -206,6 +206,8 @@ class Client:
         fields["protocols"] = slugs[2] or (protocols if isinstance(protocols, str) else ",".join(protocols))
         with embeddings_file(vectors, images) as file:
             ended = self._send(f"{self.url}/api/v1/datasets/{slugs[1]}/embeddings/", endpoint, file, fields)
+        if len(ended) > 1 and all(each["left_out"] for each in ended):
+            raise Rejected(*(Problem(f"{each['protocol']}: {_problems(each)[0]}") for each in ended))
         if not any(each["status"] == "scored" for each in ended):
             _refuse(min(ended, key=lambda each: each["left_out"]))
         return ended

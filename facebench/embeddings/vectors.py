@@ -23,6 +23,8 @@ from facebench.tables.table import plain_name
 
 NO_FACE = "Write a row of zeros where no face was found."
 TRANSPOSED = "The matrix is transposed: it has a column for each image. Save `matrix.T`, with a row for each."
+EACH_IMAGE = "one for each image of images.csv"
+ADD_NAMES = "Save the images' names beside the matrix."
 # Two passes of one image through a network may differ this much, beside the vector's largest number.
 REPEAT_TOLERANCE = 1e-2
 
@@ -67,7 +69,7 @@ def check_embeddings(
     if not len(embeddings.matrix):
         raise Rejected(Problem("The matrix has no rows. Check that it was filled before it was saved."))
     if column := _naming_column(embeddings, trials):
-        vectors = _by_name(embeddings, column, names_of(trials))
+        vectors = _by_name(embeddings, column, names_of(trials), dataset_images)
     else:
         vectors = _by_order(embeddings.matrix, trials, dataset_images)
         if trials.sealed and not in_order:
@@ -122,16 +124,22 @@ def _is_index(column: pl.Series) -> bool:
     return not numbers.is_unique().all() or np.array_equal(numbers, np.arange(len(numbers)))
 
 
-def _by_name(embeddings: Embeddings, key: str, images: Names) -> Vectors:
+def _why_none_fits(names: pl.Series, dataset_images: Callable[[], pl.Series] | None) -> str:
+    if dataset_images and (Names(dataset_images()).find(names) != ABSENT).any():
+        return "The file has only images of other protocols."
+    return f"The file's names, such as {quoted(names[0])}, are not in images.csv."
+
+
+def _by_name(
+    embeddings: Embeddings, key: str, images: Names, dataset_images: Callable[[], pl.Series] | None
+) -> Vectors:
     names, matrix = embeddings.labels[key], embeddings.matrix
     places = images.find(names)
     named = np.flatnonzero(places != ABSENT)
     counts = np.bincount(places[named], minlength=len(images.known))
     if len(missing := np.flatnonzero(counts == 0)):
         absent = listed(images.known.gather(missing[:5]).to_list(), total=len(missing))
-        remedy = (
-            NO_FACE if len(named) else f"The file's names, such as {quoted(names[0])}, are not in images.csv."
-        )
+        remedy = NO_FACE if len(named) else _why_none_fits(names, dataset_images)
         raise Uncovered(Problem(f"No embedding for {counted(len(missing), 'image')}: {absent}. {remedy}"))
     if counts.max() > 1:
         # Beside a name as it is issued, another spelling is another image, such as a blurred copy.
@@ -172,7 +180,9 @@ def _by_order(matrix: Array, trials: Trials, dataset_images: Callable[[], pl.Ser
         images = names_of(trials)
         if height == len(images.known):
             return Vectors(matrix, np.arange(height), images, notes=("Took the rows to follow images.csv.",))
-        heights[len(images.known)] = "one for each image of images.csv"
+        # A server's images.csv is the dataset's. Only a package has a shorter one.
+        issued = dataset_images() if dataset_images and not trials.brief.embeddings_only else images.known
+        heights[len(issued)] = EACH_IMAGE
     if task_of(trials.brief).matches_pairs and not trials.sealed and trials.images is None:
         if height == 2 * trials.table.height:
             return Vectors(matrix, np.arange(height), None, notes=("Took the rows to be two for each pair.",))
@@ -180,13 +190,15 @@ def _by_order(matrix: Array, trials: Trials, dataset_images: Callable[[], pl.Ser
     if dataset_images and _names_images(trials) and len(everyone := dataset_images()) == height:
         rows = Names(everyone).find(images.known)
         return Vectors(matrix, rows, images, notes=("Took the rows to follow the dataset's images.csv.",))
-    if width in heights:
+    if width in heights or (_names_images(trials) and width == len(names_of(trials).known)):
         raise Rejected(Problem(TRANSPOSED))
+    raise unnamed_rows(height, heights, ADD_NAMES if _names_images(trials) else "Keep the list's order.")
+
+
+def unnamed_rows(height: int, heights: dict[int, str], remedy: str = ADD_NAMES) -> Uncovered:
+    """`heights` says what each right number of rows would mean."""
     wanted = " or ".join(f"{count:,} ({meaning})" for count, meaning in heights.items())
-    remedy = (
-        "Save the images' names beside the matrix." if _names_images(trials) else "Keep the list's order."
-    )
-    raise Uncovered(Problem(f"The matrix has {height:,} rows and no names. It needs {wanted}. {remedy}"))
+    return Uncovered(Problem(f"The matrix has {height:,} rows and no names. It needs {wanted}. {remedy}"))
 
 
 def _check_numbers(vectors: Vectors) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from facebench.api.challenge import lists_of
 from facebench.sealing.kit import unpack_phases
 from facebench.synthetic.challenge import example_text
 from facebench.synthetic.datasets import write_image_list
+from facebench.tables.problems import Rejected
 from tests.servers import Site
 
 D = "/api/v1/datasets/demo-phases/"
@@ -113,6 +114,10 @@ def test_example_runs_from_apply_to_the_last_reveal(site, olga, tmp_path):
             "demo-phases", vectors, images=images, name=name, declared={"parameters": 5}
         )
         assert list(sent) == list(FINAL[2:])
+    with pytest.raises(Rejected, match=r"(?s)^clean: No embedding.*\nblind-blurred: No embedding"):
+        client.submit_embeddings(
+            "demo-phases", vectors[:2], images=["a", "b"], name="Few", declared={"parameters": 5}
+        )
 
     def board(suite):
         return site.client().get(f"/api/v1/suites/demo-{suite}/leaderboard/").json()["results"]
@@ -148,6 +153,7 @@ def test_mistake_is_told_in_the_same_words_here_and_through_a_server(site, olga,
     for text in (
         'slug = "x"\n[phases.a]\nprotocols = []\ndayly = 5',
         'slug = "x"\n[protocols.a]\nkind = "table"\npath = "no.csv"',
+        'slug = "x"\n[protocols.a]\nkind = "table"\npath = ""',
     ):
         file.write_text(text)
         here, there = (

@@ -29,6 +29,8 @@ class Lists(NamedTuple):
 class State(NamedTuple):
     phase: str
     hidden: bool
+    # Whether it takes only embeddings, so that nobody knows its pairs.
+    withheld: bool = False
 
 
 def stored_materials(files: Mapping[str, str]) -> list[pl.DataFrame]:
@@ -79,7 +81,9 @@ def stored(dataset: Dataset) -> Overlaps:
 
 def states(dataset: Dataset) -> dict[str, State]:
     protocols = dataset.protocols.select_related("phase", "truth")
-    return {each.slug: State(each.phase.slug, each.hidden) for each in protocols}
+    return {
+        each.slug: State(each.phase.slug, each.hidden, each.truth.issues_only_images) for each in protocols
+    }
 
 
 def leaks(overlaps: Overlaps, states: Mapping[str, State]) -> list[str]:
@@ -90,7 +94,11 @@ def leaks(overlaps: Overlaps, states: Mapping[str, State]) -> list[str]:
         if own.hidden and shared.handed_out:
             images = counted(shared.handed_out, "image")
             lines.append(f"{other} hands out {images} of {slug} with labels. {REMEDY}. {NAMES}")
-        if own.hidden and shared.images and own != theirs and (other, slug) not in told:
+        together = theirs.hidden and own.phase == theirs.phase
+        if own.hidden and together and shared.pairs and own.withheld and not theirs.withheld:
+            pairs = counted(shared.pairs, "pair")
+            lines.append(f"{other} issues {pairs} of {slug}, which is meant to withhold them. {REMEDY}.")
+        if own.hidden and shared.images and not together and (other, slug) not in told:
             told.add((slug, other))
             what = counted(shared.images, "image")
             what += f" and {counted(shared.pairs, 'pair')}" if shared.pairs else ""
@@ -103,11 +111,23 @@ def leaks(overlaps: Overlaps, states: Mapping[str, State]) -> list[str]:
 
 def findings(dataset: Dataset) -> list[str]:
     """Every way in which the dataset's lists give labels away."""
-    versions = {
-        each.slug: each.latest_truth for each in dataset.protocols.select_related("truth", "next_truth")
-    }
+    protocols = list(dataset.protocols.select_related("truth", "next_truth", "phase", "imported"))
+    versions = {each.slug: each.latest_truth for each in protocols}
     own = [f"{slug}: {version.audit_summary}" for slug, version in versions.items() if version.flagged]
-    return own + leaks(stored(dataset), states(dataset))
+    return own + leaks(stored(dataset), states(dataset)) + _out_early(protocols)
+
+
+def _out_early(protocols: Iterable[Protocol]) -> list[str]:
+    """Of the whole import, whose protocols are taken to share images."""
+    whole = [each for each in protocols if each.imported.whole and each.hidden]
+    for late, other in permutations(whole, 2):
+        opens_at, other_opens_at = late.phase.opens_at, other.phase.opens_at
+        if opens_at and not late.phase.has_opened and (not other_opens_at or other_opens_at < opens_at):
+            return [
+                f"{late.slug} opens after {other.slug}, but came from the same import, so its images are "
+                "taken to be out by then. Put both in one phase."
+            ]
+    return []
 
 
 def hidden_beside(protocols: Iterable[Protocol]) -> list[Protocol]:

@@ -2,18 +2,20 @@
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from benchmark.accounts.models import SignedInRequest
 from benchmark.errors.refusals import Refused
-from benchmark.models import Dataset, Phase
+from benchmark.models import Dataset, Phase, Visibility
 from benchmark.requests.confirmation import require_confirmation
 from evaluation.organiser import phases, reveals
 from evaluation.organiser.access import organiser_view
 from evaluation.organiser.forms import MetricForm, PhaseForm, ProtocolForm
 from evaluation.organiser.views.datasets import form_page, overview_of
+from evaluation.truths.overlaps import findings
 
 TIMES = "An upload that starts before the close counts. Moving the close is announced to the entrants."
 
@@ -54,6 +56,13 @@ def delete(request: SignedInRequest, dataset: Dataset, phase: str) -> HttpRespon
     return redirect("organise", dataset.slug)
 
 
+def _confirm_leaks(request: SignedInRequest, dataset: Dataset, leaks: list[str]) -> None:
+    """A draft is asked when it is published."""
+    if leaks and dataset.visibility != Visibility.DRAFT:
+        question, tied = "Move it, though that gives labels away?", "Both phases are then revealed together."
+        require_confirmation(request, question, *leaks, tied, button="Move it", back=overview_of(dataset))
+
+
 @organiser_view
 def edit_protocol(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpResponse:
     found = get_object_or_404(dataset.protocols, slug=protocol)
@@ -66,7 +75,10 @@ def edit_protocol(request: SignedInRequest, dataset: Dataset, protocol: str) -> 
     form = ProtocolForm(request.POST or None, instance=found)
     if form.is_valid():
         try:
-            phases.change_protocol(found, form.changes, request.user)
+            with transaction.atomic():
+                known = findings(dataset)
+                phases.change_protocol(found, form.changes, request.user)
+                _confirm_leaks(request, dataset, [line for line in findings(dataset) if line not in known])
             return _saved(request, dataset)
         except ValidationError as mistake:
             form.add_error(None, mistake)

@@ -5,7 +5,9 @@ from evaluation.truths.choices import Choices, Named
 from evaluation.truths.importing import import_dataset
 from evaluation.truths.overlaps import findings
 from facebench import Rejected
-from tests.evaluation.challenges.ages import table
+from facebench.synthetic import datasets
+from tests.evaluation.challenges.ages import DAY, NOW, table
+from tests.pages import form_on
 from tests.world import drain
 
 
@@ -121,3 +123,34 @@ def test_plain_import_into_a_challenge_must_name_its_protocol(ages):
         import_dataset(
             ages.dataset, [ages.world.folder / "dev.csv"], Choices("regression", (0, 100)), kind="table"
         )
+
+
+def test_pairs_that_one_protocol_withholds_and_another_issues_are_flagged(ages):
+    ages.write("pairs", pairs(names("a"), names("b")))
+    for slug in "adults", "children":
+        ages.set(f"protocols.{slug}", {"kind": "table", "task": "verification", "path": "pairs.csv"})
+    ages.set("protocols.children.embeddings_only", True)
+    assert "adults issues 28 pairs of children" in ages.apply().notes[0]
+    assert ages.dataset.visibility == "draft"
+
+
+def test_page_asks_before_a_move_that_parts_protocols_with_the_same_images(ages):
+    ages.write("adults", borrowing("adults", "children"))
+    ages.apply()
+    browser, development = ages.world.browser(ages.olga), ages["dev"].phase
+    form = form_on(browser, "/organise/datasets/ages/protocols/children/edit/", "Save")
+    asked = form.post(browser, phase=development.id)
+    assert "adults shares 3 images with children" in asked.text
+    assert ages["children"].phase.slug == "final"
+    form.post(browser, phase=development.id, confirmed=asked.context["ask"].mark)
+    assert ages["children"].phase == development
+
+
+def test_one_plain_import_is_not_parted_over_phases_that_open_apart(ages):
+    demo = datasets.write_qlfw(ages.world.folder, folds=2, pairs=30)
+    dataset = ages.world.load(demo, sealed=True).dataset
+    first, *others = dataset.protocols.values_list("slug", flat=True)
+    phases = {"early": {"protocols": others}, "late": {"protocols": [first], "opens": NOW + DAY}}
+    ages.file = {"slug": dataset.slug, "phases": phases}
+    with pytest.raises(Rejected, match=f"{first} opens after {others[0]}, but came from the same import"):
+        ages.apply()

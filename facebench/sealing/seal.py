@@ -34,8 +34,10 @@ def seal(
     keep_ids: bool,
     previous: Mapping[str, Truth],
     embeddings_only: bool = False,
+    beside: Sequence[Truth] = (),
 ) -> Sealed:
-    """`previous` holds the current sealed truths by protocol when `spec` corrects them.
+    """`previous` holds the current sealed truths by protocol when `spec` corrects them. `beside` are
+    other truths that were sealed with this key, whose split it follows.
 
     An image list takes only embeddings, whatever `embeddings_only` says.
     """
@@ -46,12 +48,14 @@ def seal(
         protocols = answerable(protocols, notes, keep_ids=keep_ids)
     if by_subject:
         sealed, kit = images_alone(
-            split_by_subject(protocols, notes, key=key, previous=previous), protocols, key=key
+            split_by_subject(protocols, notes, key=key, previous=previous, beside=beside), protocols, key=key
         )
         require_scorable(sealed)
     else:
         protocols = _without_leaks(protocols, notes)
-        sealed, kit = _sealed_trials(spec, protocols, notes, key=key, keep_ids=keep_ids, previous=previous)
+        sealed, kit = _sealed_trials(
+            spec, protocols, notes, key=key, keep_ids=keep_ids, previous=previous, beside=beside
+        )
         if embeddings_only:
             sealed, kit = images_alone(sealed, protocols, key=key)
     default = spec.default if any(each.slug == spec.default for each in sealed) else None
@@ -68,6 +72,7 @@ def _sealed_trials(
     key: bytes,
     keep_ids: bool,
     previous: Mapping[str, Truth],
+    beside: Sequence[Truth],
 ) -> tuple[list[ProtocolSpec], Kit]:
     tables = [
         table for protocol in protocols for table in (protocol.truth.table, *protocol.materials.values())
@@ -92,7 +97,7 @@ def _sealed_trials(
                 f"{slug} keeps its image names but gets new trial ids: line numbers would tell labels."
             )
         truths[slug] = blind(truth, images, subjects, keep_ids=keep, previous=previous.get(slug))
-    truths = divide(truths, images, subjects)
+    truths = divide(truths, images, subjects, beside)
     for slug, truth in truths.items():
         if lack := unscorable(truth):
             remedy = "Each split is scored from its own rows: add trials, or set the `split` column."

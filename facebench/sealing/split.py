@@ -1,6 +1,6 @@
 """The public and the private split, drawn for all of a dataset's protocols together."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,8 +29,14 @@ class Links:
     secrets: Words
 
 
-def divide(truths: Mapping[str, Truth], images: Names, subjects: Names) -> dict[str, Truth]:
-    """Fills what is null in each `split` column. Later protocols follow the earlier ones where they can."""
+def divide(
+    truths: Mapping[str, Truth], images: Names, subjects: Names, beside: Sequence[Truth] = ()
+) -> dict[str, Truth]:
+    """Fills what is null in each `split` column. Later protocols follow the earlier ones where they can.
+
+    A trial that is also in one of the sealed truths `beside` keeps its side, or the public value of one
+    protocol would tell private labels of the other.
+    """
     links = {slug: _links(truth, images, subjects) for slug, truth in truths.items()}
     size = len(images.own) + len(subjects.own)
     divided = dict(truths)
@@ -38,10 +44,37 @@ def divide(truths: Mapping[str, Truth], images: Names, subjects: Names) -> dict[
     joint = _components(list(links.values()), size) if waiting and len(truths) > 1 else None
     for slug in waiting:
         siblings = [(links[other], _votes(divided[other])) for other in truths if other != slug]
-        divided[slug] = _drawn(
-            truths[slug], links[slug].secrets, _groupings(links[slug], siblings, joint, size)
-        )
+        taken = _sides_in(beside, truths[slug])
+        if taken is not None:
+            siblings.append((links[slug], _votes(replace(truths[slug], table=taken.to_frame()))))
+        drawn = _drawn(truths[slug], links[slug].secrets, _groupings(links[slug], siblings, joint, size))
+        if taken is not None:
+            sides = pl.coalesce(truths[slug].table["split"], taken, "split")
+            drawn = replace(drawn, table=drawn.table.with_columns(split=sides))
+        divided[slug] = drawn
     return {slug: replace(each, table=each.table.drop(f"^{PLACE}.*$")) for slug, each in divided.items()}
+
+
+def _sides_in(others: Sequence[Truth], truth: Truth) -> pl.Series | None:
+    """The side of each trial in the first of the others that has it. None where none has any."""
+    columns = image_columns(truth.table)
+    if columns == ["id"] and task_of(truth.brief).matches_pairs:
+        return None
+
+    def trials(table: pl.DataFrame) -> pl.DataFrame:
+        named = (pl.col(SOURCE + name).cast(pl.String) for name in image_columns(table))
+        return table.select(trial=pl.concat_str(named, separator="\n"), split="split")
+
+    known = [
+        trials(other.table)
+        for other in others
+        if other.brief.task == truth.brief.task and SOURCE + image_columns(other.table)[0] in other.table
+    ]
+    if not known:
+        return None
+    first = pl.concat(known).unique("trial", keep="first")
+    sides = trials(truth.table).select("trial").join(first, "trial", "left", maintain_order="left")["split"]
+    return sides if sides.count() else None
 
 
 def _drawn(truth: Truth, secrets: Words, groupings: Iterator[tuple[Numbers, Votes]]) -> Truth:

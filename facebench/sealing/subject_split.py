@@ -1,6 +1,6 @@
 """Seals an image list, whose public and private sides share no subject, and so no image and no gallery."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +22,12 @@ def is_image_list(protocols: Sequence[ProtocolSpec]) -> bool:
 
 
 def split_by_subject(
-    protocols: Sequence[ProtocolSpec], notes: list[str], *, key: bytes, previous: Mapping[str, Truth]
+    protocols: Sequence[ProtocolSpec],
+    notes: list[str],
+    *,
+    key: bytes,
+    previous: Mapping[str, Truth],
+    beside: Sequence[Truth] = (),
 ) -> list[ProtocolSpec]:
     """Rows and galleries get opaque names. The lists of images gain `split`, and keep their names."""
     truths = [each.truth for each in protocols]
@@ -31,9 +36,10 @@ def split_by_subject(
     unit = "template" if "template" in images else "image"
     names = Names.keyed([images[unit]], key=key, letter="i", keep=False)
     subjects = Names.keyed([items["label"]], key=key, letter="s", keep=False)
-    before = _earlier(previous, names.issue(items["id"].alias("image")))
+    issued = names.issue(items["id"].alias("image"))
+    before = _earlier(previous.values(), issued)
     own = _looked_up(items["id"], images[unit], images["split"]) if "split" in images else None
-    sides = _drawn(items, subjects, before if own is None else own)
+    sides = _drawn(items, subjects, before.fill_null(_earlier(beside, issued)) if own is None else own)
     if moved := int((sides != before).sum()):
         notes.append(f"The correction moves {counted(moved, unit)} to the other side, with their subjects.")
     # An image without a role is in no protocol where there are no all-pairs.
@@ -77,13 +83,14 @@ def _looked_up(names: pl.Series, known: pl.Series, sides: pl.Series) -> pl.Serie
     )
 
 
-def _earlier(previous: Mapping[str, Truth], issued: pl.Series) -> pl.Series:
-    """The side that each had before a correction, if any."""
-    for truth in previous.values():
+def _earlier(truths: Iterable[Truth], issued: pl.Series) -> pl.Series:
+    """The side that each has in the first of these image lists that holds it, if any."""
+    sides = pl.Series([None] * len(issued), dtype=pl.String)
+    for truth in truths:
         if truth.images is not None and "split" in truth.images:
             unit = "template" if "template" in truth.images else "image"
-            return _looked_up(issued, truth.images[unit], truth.images["split"])
-    return pl.Series([None] * len(issued), dtype=pl.String)
+            sides = sides.fill_null(_looked_up(issued, truth.images[unit], truth.images["split"]))
+    return sides
 
 
 def _drawn(items: pl.DataFrame, subjects: Names, settled: pl.Series) -> pl.Series:

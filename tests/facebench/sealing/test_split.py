@@ -153,3 +153,26 @@ def test_no_scut_image_is_public_in_one_protocol_and_private_in_another(data):
     tables = [protocol.truth.table.select("id", "split") for protocol in seal_spec(spec).protocols]
     assert len(tables) > 5
     assert not on_both_sides(pl.concat(tables), "id")
+
+
+def test_trials_of_a_list_that_was_sealed_apart_keep_their_sides(ratings, dataset, sealed):
+    everyone = ratings()
+    part = replace(everyone, table=everyone.table.filter(ROW % 12 < 3))
+    for first, second in (everyone, part), (part, everyone):
+        earlier = sealed(first)
+        later = seal(dataset(second), key=b"key", keep_ids=True, previous={}, beside=[earlier])
+        table = later.spec.protocols[0].truth.table
+        both = table.join(earlier.table, "source_id")
+        assert (len(both), both["split"].to_list()) == (75, both["split_right"].to_list())
+        assert not on_both_sides(table)
+    assert table.select(PUBLIC.mean()).item() == pytest.approx(0.3, abs=0.02)
+
+
+def test_a_few_shared_pairs_do_not_pull_a_connected_list_to_one_side(pairs, dataset, sealed):
+    chained = pairs(chained=True)
+    earlier = sealed(replace(chained, table=chained.table.filter(ROW % 8 == 0)))
+    later = seal(dataset(chained), key=b"key", keep_ids=False, previous={}, beside=[earlier])
+    table = later.spec.protocols[0].truth.table
+    both = table.join(earlier.table, "id")
+    assert (len(both), both["split"].to_list()) == (50, both["split_right"].to_list())
+    assert shares(table, "label") == pytest.approx([0.3, 0.3], abs=0.1)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from benchmark.accounts.models import Team, Viewer
 from benchmark.accounts.teams import entrant_of, why_not_entered
 from benchmark.models import Dataset, Phase, Protocol
-from evaluation.submissions.rules import closing_time, is_closed, slots, why_not_open
+from evaluation.submissions.rules import closing_time, is_closed, slots, why_not_open, why_shut
 
 register = template.Library()
 
@@ -49,7 +49,7 @@ def timeline(dataset: Dataset, viewer: Viewer) -> dict[str, Any]:
         for phase in dataset.phases.in_order()
         if (own := [each for each in protocols if each.phase == phase])
     ]
-    running = [each for stage in stages if stage.state == "running" for each in stage.protocols]
+    running = [each for stage in stages for each in stage.protocols if not why_shut(each, team, now)]
     obstacle = why_not_entered(dataset, entrant) if viewer.is_authenticated else None
     return {
         "dataset": dataset,

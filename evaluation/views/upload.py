@@ -15,7 +15,7 @@ from benchmark.models import Protocol
 from benchmark.views import find_protocol
 from evaluation.forms import UploadForm
 from evaluation.results.entries import forfeits
-from evaluation.submissions.rules import closing_time, slots, why_shut
+from evaluation.submissions.rules import closing_time, slots, why_held_back, why_shut
 from evaluation.submissions.submitting import submit, upload_limit
 from evaluation.views.sending import earlier_upload, name_limit, send
 from facebench.scoring.registry import task_of
@@ -58,6 +58,7 @@ def upload(request: HttpRequest, **slugs: str) -> HttpResponse:
         "team": team,
         "obstacle": why_not_entered(protocol.dataset, entrant),
         "shut": shut,
+        "held_back": why_held_back(protocol, request.user),
         "forfeits": team and forfeits(protocol, team),
         "closes_at": closing_time(protocol, team),
         "slots": left,

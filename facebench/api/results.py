@@ -60,7 +60,8 @@ class ServerResult(Printable, Result):
     def _summary(self) -> "Summary":
         summary = _summary_class().of_result(self, self.decimals)
         place = f"Rank {self.rank}" if self.rank else f"Not ranked: {self.unranked}"
-        return type(summary)(summary.sheets, [*summary.lines, place, self.url])
+        lines = [line for line in summary.lines if not (self.unranked and line.endswith(self.unranked))]
+        return type(summary)(summary.sheets, [*lines, place, self.url])
 
 
 class UploadResults(dict[str, ServerResult]):

@@ -41,7 +41,8 @@ class Summary:
         if result.slices and any(each.se is not None for _, each in metrics):
             lines.append(card.POOLED)
         thresholds = filter(None, [card.thresholds(result, task)])
-        return cls([Sheet("", ["Metric", "Value", ""], rows), *thresholds, *parts], lines)
+        values = [Sheet("", ["Metric", "Value", ""], rows)] if rows else []
+        return cls([*values, *thresholds, *parts], lines)
 
     @classmethod
     def of_comparison(cls, comparison: Comparison, a: Result, b: Result) -> Self:

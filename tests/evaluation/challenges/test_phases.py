@@ -9,6 +9,8 @@ from PIL import Image
 from benchmark.accounts.models import Team
 from benchmark.errors.refusals import Refused
 from evaluation.results.disclosure import NO_FEEDBACK
+from facebench.api.results import ServerResult
+from facebench.scoring.result import Result
 from facebench.sealing.kit import unpack_phases
 from facebench.sealing.release import write_packages
 from tests.evaluation.challenges.ages import DAY, NOW, table
@@ -28,6 +30,7 @@ def test_lists_are_held_back_until_their_phase_opens(ages):
     for client in world.browser(), world.script(ada):
         assert [client.get(address).status_code for address in lists] == [403] * 3
     assert not any(first in world.browser(ada).get(page).text for page in pages)
+    assert "check a file" not in world.browser(ada).get(pages[1]).text
     for ending in "checks/", "submissions/":
         assert "opens at" in world.post(ada, protocol, b"id,score\nx,1", ending=ending).json()["detail"]
     assert [world.script(ages.olga).get(address).status_code for address in lists] == [200] * 3
@@ -59,6 +62,12 @@ def test_phase_without_feedback_shows_no_value_and_no_order_before_its_reveal(ag
     assert world.browser().get("/api/v1/suites/ages-overall/leaderboard/").json()["results"] == []
     for page in best.get_absolute_url(), ages["adults"].get_absolute_url(), "/suites/ages-overall/":
         assert NO_FEEDBACK in world.browser(world.user("ada")).get(page).text
+    card = world.browser(world.user("ada")).get(best.get_absolute_url()).text
+    assert not any(words in card for words in ("cannot be computed", "the value is for", "Paper bundle"))
+    assert world.browser().get("/datasets/ages/").text.count('<td class="num">0</td>') == 1
+    place = {key: own[key] for key in ("id", "url", "rank", "unranked", "decimals")}
+    printed = str(ServerResult(**vars(Result.from_json(own["result"])), **place))
+    assert (printed.count(NO_FEEDBACK), "Metric" in printed) == (1, False)
     ages.close("final")
     assert ages.call("phases/final/reveal/").status_code == 200
     assert [team for _, team, _ in world.rows(ages["adults"])] == ["ada", "bob"]
@@ -117,6 +126,7 @@ def test_protocol_that_is_turned_open_takes_uploads_again(ages):
     assert [team for _, team, _ in ages.world.rows(ages["dev"])] == ["bob", "ada"]
     assert [team for _, team, _ in ages.world.rows(ages["dev"], split="private")] == ["ada"]
     assert ages.world.browser().get(api(ages["dev"])).json()["closes_at"] is None
+    assert ages["dev"].get_absolute_url() + "submit/" in ages.world.browser().get("/datasets/ages/").text
 
 
 def test_page_shows_the_timeline_the_time_left_and_what_to_do(ages):

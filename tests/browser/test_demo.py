@@ -30,7 +30,10 @@ def test_demo_has_every_task_and_a_sealed_board_and_leaves_the_real_home_alone(s
     assert {"scut-fbp5500", "qlfw", "fgnet", "mirror"} <= {dataset["kind"] for dataset in datasets}
     assert len({entry["task"] for entry in protocols.values()}) == 6
     assert any(entry["sealed"] for entry in protocols.values())
-    assert {(board["count"], len(board["reported"])) for board in map(api.board, protocols)} == {(4, 0)}
+    assert {
+        (board["count"] + len(board["baselines"]), len(board["reported"]))
+        for board in map(api.board, protocols)
+    } == {(4, 0)}
     for page in ("/", "/account/login/", "/api/docs/", "/nothing/", BOARD):
         assert "data is synthetic" in api.get(page).text
     assert "Synthetic data, laid out as LFW is." in api.get("/").text

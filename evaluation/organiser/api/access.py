@@ -1,13 +1,17 @@
 """An organiser's token has rights over their own datasets only."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from datetime import datetime
+from difflib import get_close_matches
 from functools import wraps
+from http import HTTPStatus
 from typing import Any, cast
 
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 from drf_spectacular.utils import OpenApiResponse
+from rest_framework import serializers
 from rest_framework.decorators import api_view, permission_classes
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
@@ -15,8 +19,10 @@ from rest_framework.serializers import BaseSerializer
 
 from benchmark.accounts.models import User
 from benchmark.api.conventions import errors
-from benchmark.errors.refusals import require_body_size
+from benchmark.errors.refusals import Refused, require_body_size
 from benchmark.models import Dataset
+from evaluation.organiser.times import near_year
+from facebench.tables.problems import quoted
 
 View = Callable[..., HttpResponseBase]
 TAGS = ["organising"]
@@ -47,9 +53,27 @@ def actor(request: Request) -> User:
     return cast(User, request.user)
 
 
+def require_known(request: Request, fields: Collection[str]) -> None:
+    """A mistyped `dry_run` or `closes_at` must not pass for one that was left out."""
+    for sent in request.data if isinstance(request.data, Mapping) else ():
+        if (name := sent.partition(".")[0]) not in fields and name != "csrfmiddlewaretoken":
+            near = get_close_matches(name, list(fields), 1)
+            remedy = f"Did you mean `{near[0]}`?" if near else f"The fields are {', '.join(fields)}."
+            raise Refused(f"There is no field {quoted(name)}. {remedy}", status=HTTPStatus.BAD_REQUEST)
+
+
+class TimeField(serializers.DateTimeField):
+    def enforce_timezone(self, value: datetime) -> datetime:
+        if value.tzinfo is None:
+            raise serializers.ValidationError("Give the time's zone, as in 2027-04-01T12:00:00Z.")
+        near_year(value)
+        return super().enforce_timezone(value)
+
+
 def given(request: Request, serializer: type[BaseSerializer[Any]], **options: Any) -> dict[str, Any]:
     """The checked fields of the request's body."""
-    body = serializer(data=request.data, **options)
+    body: Any = serializer(data=request.data, **options)
+    require_known(request, body.fields)
     body.is_valid(raise_exception=True)
     return dict(body.validated_data)
 

@@ -22,7 +22,7 @@ from evaluation.challenges.file import read_challenge
 from evaluation.models import Import, ImportStatus
 from evaluation.organiser import imports
 from evaluation.organiser.access import UPLOAD_BYTES, require_right_to_create
-from evaluation.organiser.api.access import TAGS, actor, given, organiser_call, refusals
+from evaluation.organiser.api.access import TAGS, actor, given, organiser_call, refusals, require_known
 from evaluation.organiser.import_forms import CorrectionForm, FilesForm, NewDatasetForm, NewProtocolForm
 from facebench.api.challenge import MOST_BYTES, text_of
 from facebench.tables.problems import Rejected
@@ -78,6 +78,22 @@ def _started(wanted: Import) -> Response:
     return Response(ImportSerializer(wanted).data, HTTPStatus.ACCEPTED)
 
 
+class Switches(Plain):
+    """A page's tick box takes `0` and `no` for a tick."""
+
+    keep_ids = serializers.BooleanField(default=False)
+    embeddings_only = serializers.BooleanField(default=False)
+
+
+def _posted(request: Request, form: type[FilesForm]) -> tuple[Any, Any]:
+    require_known(request, form.base_fields)
+    switches, fields = Switches(data=request.POST), request.POST.copy()
+    switches.is_valid(raise_exception=True)
+    for name, ticked in switches.validated_data.items():
+        fields[name] = "on" if ticked else ""
+    return fields, request.FILES
+
+
 def _start(request: Request, form: FilesForm, dataset: Dataset | None) -> Response:
     if not form.is_valid():
         raise serializers.ValidationError(
@@ -122,21 +138,21 @@ def create(request: Request) -> Response:
     """Import a new dataset, as a draft."""
     require_right_to_create(actor(request))
     require_body_size(request._request, UPLOAD_BYTES)
-    return _start(request, NewDatasetForm(request.POST, request.FILES), None)
+    return _start(request, NewDatasetForm(*_posted(request, NewDatasetForm)), None)
 
 
 @extend_schema(tags=TAGS, request=_form_of("NewProtocol", NewProtocolForm), responses=STARTED)
 @organiser_call("POST", file_bytes=UPLOAD_BYTES)
 def add_protocol(request: Request, dataset: Dataset) -> Response:
     """Import one more protocol."""
-    return _start(request, NewProtocolForm(request.POST, request.FILES, dataset=dataset), dataset)
+    return _start(request, NewProtocolForm(*_posted(request, NewProtocolForm), dataset=dataset), dataset)
 
 
 @extend_schema(tags=TAGS, request=_form_of("Correction", CorrectionForm), responses=STARTED)
 @organiser_call("POST", file_bytes=UPLOAD_BYTES)
 def correct(request: Request, dataset: Dataset) -> Response:
     """Preview a correction of the truth. `protocol` is needed only where the dataset has several imports."""
-    return _start(request, CorrectionForm(request.POST, request.FILES, dataset=dataset), dataset)
+    return _start(request, CorrectionForm(*_posted(request, CorrectionForm), dataset=dataset), dataset)
 
 
 @extend_schema(methods=["GET"], tags=TAGS, responses={200: ImportSerializer, **refusals()})

@@ -14,17 +14,18 @@ from rest_framework.response import Response
 from benchmark.models import Dataset, Phase
 from evaluation.api.serializers import PhaseSerializer, ProtocolSerializer
 from evaluation.organiser import reveals
-from evaluation.organiser.api.access import TAGS, actor, given, organiser_call, refusals
+from evaluation.organiser.api.access import TAGS, TimeField, actor, given, organiser_call, refusals
 from evaluation.organiser.downloads import challenge_response, kit_response
 from evaluation.organiser.phases import RULES, save_phase
-from evaluation.organiser.times import near_year
 
 
 class PhaseRulesSerializer(serializers.ModelSerializer[Phase]):
+    opens_at = TimeField(allow_null=True, required=False)
+    closes_at = TimeField(allow_null=True, required=False)
+
     class Meta:
         model = Phase
         fields = ("slug", "title", *RULES)
-        extra_kwargs = {name: {"validators": [near_year]} for name in ("opens_at", "closes_at")}
 
 
 def _saved(request: Request, phase: Phase, status: int) -> Response:

@@ -1,6 +1,5 @@
 """Rulings on teams and their submissions."""
 
-from datetime import datetime
 from http import HTTPStatus
 from uuid import UUID
 
@@ -17,17 +16,8 @@ from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset
 from benchmark.validators import plain_text
 from evaluation.models import Submission
-from evaluation.organiser.api.access import TAGS, actor, given, organiser_call, refusals
+from evaluation.organiser.api.access import TAGS, TimeField, actor, given, organiser_call, refusals
 from evaluation.organiser.people import rulings
-from evaluation.organiser.times import near_year
-
-
-class TimeField(serializers.DateTimeField):
-    def enforce_timezone(self, value: datetime) -> datetime:
-        if value.tzinfo is None:
-            raise serializers.ValidationError("Give the time's zone, as in 2027-04-01T12:00:00Z.")
-        near_year(value)
-        return super().enforce_timezone(value)
 
 
 class TeamRuling(Plain):

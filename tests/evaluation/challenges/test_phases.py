@@ -187,7 +187,11 @@ def test_phase_and_protocol_are_added_and_corrected_through_the_api(ages):
         return script.get(f"/api/v1/imports/{started.json()['id']}/").json()
 
     how = {"kind": "table", "task": "regression", "low": 0, "high": 100}
-    assert send("datasets/ages/protocols/", table("elders"), phase="extra", **how)["status"] == "done"
+    assert (
+        send("datasets/ages/protocols/", table("elders"), phase="extra", **how, keep_ids=0)["status"]
+        == "done"
+    )
+    assert not ages["elders"].imported.options["keep_ids"]
     assert ages["elders"].phase.slug == "extra"
     asked = send("datasets/ages/corrections/", table("elders").with_columns(pl.col("label") + 1))
     assert (asked["status"], "28 labels changed" in asked["changes"][0]) == ("asking", True)
@@ -196,3 +200,19 @@ def test_phase_and_protocol_are_added_and_corrected_through_the_api(ages):
     assert [ages[slug].versions.count() for slug in ("elders", "dev")] == [2, 1]
     assert script.post(f"/api/v1/imports/{asked['id']}/").status_code == 409
     assert send("imports/", table("elders"), title="Elders", slug="elders", **how)["dataset"] == "elders"
+
+
+def test_mistyped_field_of_a_call_is_refused_and_changes_nothing(ages):
+    ages.apply()
+    script, logged = ages.world.script(ages.olga), ages.dataset.audit_log.count()
+    moved = ages.call("phases/final/", "patch", closes=(NOW + 9 * DAY).isoformat())
+    assert (moved.status_code, "Did you mean `closes_at`?" in moved.text) == (400, True)
+    assert "Give the time's zone" in ages.call("phases/final/", "patch", closes_at="2090-01-01T23:59").text
+    ages.set("title", "Another")
+    with ages.save().open("rb") as file:
+        tried = script.post("/api/v1/challenges/", {"challenge": file, "dry-run": "true"})
+    assert "Did you mean `dry_run`?" in tried.json()["detail"]
+    added = script.post("/api/v1/datasets/ages/protocols/", {"protocol": "x", "embeddings-only": "true"})
+    assert "Did you mean `embeddings_only`?" in added.json()["detail"]
+    drain()
+    assert ages.dataset.audit_log.count() == logged

@@ -1,6 +1,7 @@
 """Datasets, protocols and the lists that participants download."""
 
 import io
+from datetime import datetime
 from http import HTTPStatus
 from typing import IO
 
@@ -93,14 +94,16 @@ def sample(request: Request, /, **slugs: str) -> FileResponse:
     found = _issued(request, slugs)
     if found.truth.takes_scores:
         return _csv(found.truth.sample_file, "sample.csv")
-    names = _images(found.dataset)
+    names = _images(found.dataset, not_before=found.phase.opens_at)
     vectors = np.random.default_rng(0).normal(size=(len(names), 4)).round(4)
     columns = [f"embedding_{number}" for number in range(vectors.shape[1])]
     return _table(pl.DataFrame(vectors, columns, orient="row").insert_column(0, names), "sample.csv")
 
 
-def _images(dataset: Dataset) -> pl.Series:
-    if not (protocols := opened_protocols(dataset, timezone.now())):
+def _images(dataset: Dataset, *, not_before: datetime | None = None) -> pl.Series:
+    """Those of now, or for an organiser who looks at a coming phase, those of its opening."""
+    now = timezone.now()
+    if not (protocols := opened_protocols(dataset, max(now, not_before or now))):
         raise Refused("No protocol of this dataset takes embeddings now.", status=HTTPStatus.NOT_FOUND)
     return images_csv([protocol.truth for protocol in protocols])
 

@@ -11,7 +11,7 @@ from django.db import transaction
 from benchmark.accounts.models import User
 from benchmark.declared_fields import fields_from
 from benchmark.errors.refusals import Refused
-from benchmark.models import Dataset, Phase, Protocol, Suite, SuiteColumn, Visibility, title_from
+from benchmark.models import Dataset, Feedback, Phase, Protocol, Suite, SuiteColumn, Visibility, title_from
 from evaluation.challenges.exporting import suite_table, suites_of
 from evaluation.challenges.file import Challenge, PhaseTable, Table, mistake
 from evaluation.organiser import phases
@@ -32,6 +32,7 @@ from facebench.tables.problems import Problem, Rejected, Unclear, quoted
 Locate = Callable[[str], Path | None]
 CHOICES = [field.name for field in fields(Choices) if field.name != "primary"]
 KEYS = {name.replace("_", "-"): f"`{name}`" for name in (*CHOICES, "open", "primary", "protocol", "slug")}
+KEYS["phase"] = "[phases.NAME]"
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def apply(challenge: Challenge, locate: Locate, actor: User | None, options: Opt
     _require_known(challenge, stored)
     batch = Batch.of(dataset, *_plans(challenge, dataset, locate, stored))
     metrics = list(_other_metrics(challenge, stored))
-    preview, notes = _consented([*batch.corrections, *metrics], options)
+    corrections = [*batch.corrections, *metrics]
+    preview, notes = _consented(corrections, options)
     flagged = batch.newly_flagged
     if options.dry_run:
         batch, metrics = batch.without_corrections(), []
@@ -92,12 +94,13 @@ def apply(challenge: Challenge, locate: Locate, actor: User | None, options: Opt
             batch.record(actor)
             for correction in metrics:
                 correction.make(actor)
-        _save_rest(challenge, dataset, actor)
+        _save_protocols(challenge, dataset, actor)
+        _save_rest(challenge, dataset, actor, corrections)
         leaks = [line for line in findings(dataset) if line not in known]
         notes += _save_visibility(
             challenge, dataset, actor, leaks, held=bool(leaks or flagged) and not options.publish
         )
-        notes += _left_out(challenge, dataset)
+        notes += _left_out(challenge, dataset) + _never_withheld(dataset)
         changes = [*preview, *dataset.audit_log.order_by("id").values_list("action", flat=True)[logged:]]
         transaction.set_rollback(options.dry_run or not changes)
     notes += [note for plan in batch.plans if plan.changed_lists for note in _notes(plan)]
@@ -140,17 +143,25 @@ def _plans(
     challenge: Challenge, dataset: Dataset, locate: Locate, stored: dict[str, Protocol]
 ) -> Iterator[Plan]:
     """Protocols from the same files, read the same way, are sealed together."""
-    groups: dict[str, list[str]] = {}
+    groups: dict[tuple[str, int | None], list[str]] = {}
     for slug, table in challenge.protocols.items():
         if slug not in stored and (lacking := [key for key in ("kind", "path") if key not in table]):
             raise mistake(f"protocols.{slug}.{lacking[0]}", "A new protocol needs it.")
         if "path" in table:
-            groups.setdefault(repr([table.get(key) for key in ("kind", "path", *CHOICES)]), []).append(slug)
+            reading = repr([table.get(key) for key in ("kind", "path", *CHOICES)])
+            groups.setdefault((reading, stored[slug].imported_id if slug in stored else None), []).append(
+                slug
+            )
+    # Stored ones that were imported apart stay apart. New ones join the first of them.
+    for (reading, record), slugs in list(groups.items()):
+        if record:
+            slugs += groups.pop((reading, None), [])
     for slugs in groups.values():
         key, first = f"protocols.{slugs[0]}", challenge.protocols[slugs[0]]
         paths = [path for name in first["path"] if (path := locate(name))]
         if missing := [name for name in first["path"] if not locate(name)]:
-            raise mistake(f"{key}.path", f"There is no file or folder {quoted(missing[0])}.")
+            remedy = " Leave `path` out to keep the truth that it has." if slugs[0] in stored else ""
+            raise mistake(f"{key}.path", f"There is no file or folder {quoted(missing[0])}.{remedy}")
         tables = {slug: challenge.protocols[slug] for slug in slugs}
         named = [
             Named(slug, table.get("protocol"), table.get("primary"), challenge.phase_of(slug))
@@ -206,7 +217,9 @@ def _save_phases(challenge: Challenge, dataset: Dataset, actor: User | None) -> 
             phases.save_phase(phase, defaults | {k: v for k, v in table.items() if k != "protocols"}, actor)
 
 
-def _save_rest(challenge: Challenge, dataset: Dataset, actor: User | None) -> None:
+def _save_protocols(challenge: Challenge, dataset: Dataset, actor: User | None) -> None:
+    """A phase whose protocols all go to another, and are alone there, is renamed."""
+    were_in = dict(dataset.protocols.values_list("id", "phase"))
     for protocol in dataset.protocols.all():
         table, phase = challenge.protocols.get(protocol.slug, {}), challenge.phase_of(protocol.slug)
         changes: Table = {name: table[name] for name in ("title", "description") if name in table}
@@ -214,16 +227,29 @@ def _save_rest(challenge: Challenge, dataset: Dataset, actor: User | None) -> No
         with _blamed(f"phases.{phase}.protocols"):
             phases.change_protocol(protocol, changes, actor)
     for empty in dataset.phases.filter(protocols=None).exclude(slug__in=challenge.phases):
-        phases.delete_phase(empty, actor)
+        moved = [key for key, phase_id in were_in.items() if phase_id == empty.id]
+        heirs = dataset.phases.filter(protocols__in=moved).distinct()
+        renamed = len(heirs) == 1 and heirs[0].protocols.count() == len(moved)
+        phases.delete_phase(empty, actor, heir=heirs[0] if renamed else None)
+
+
+def _save_rest(
+    challenge: Challenge, dataset: Dataset, actor: User | None, corrections: Sequence[Correction]
+) -> None:
+    protocols = {each.slug: each for each in dataset.protocols.all()}
+    # Suites must fit the coming truths, which a dry run has not saved.
+    for correction in corrections:
+        protocols[correction.protocol.slug].next_truth = correction.version
     for slug, table in challenge.suites.items():
-        _save_suite(slug, table, dataset, actor)
+        _save_suite(slug, table, [protocols[name] for name in table["protocols"]], actor)
     if challenge.organisers:
         with _blamed("organisers"):
             set_organisers(dataset, challenge.organisers, actor)
     change_dataset(dataset, {k: v for k, v in challenge.settings.items() if k != "visibility"}, actor)
 
 
-def _save_suite(slug: str, table: Table, dataset: Dataset, actor: User | None) -> None:
+def _save_suite(slug: str, table: Table, protocols: Sequence[Protocol], actor: User | None) -> None:
+    dataset = protocols[0].dataset
     key, suite = f"suites.{slug}", Suite.objects.select_for_update().filter(slug=slug).first()
     if suite and not suites_of(dataset).filter(id=suite.id).exists():
         raise mistake(key, "A suite of other datasets has this name. Choose another.")
@@ -232,9 +258,9 @@ def _save_suite(slug: str, table: Table, dataset: Dataset, actor: User | None) -
     for name in table.keys() & {"title", "description", "rank_by"}:
         setattr(suite, name, table[name])
     columns = []
-    for name in table["protocols"]:
-        column = SuiteColumn(protocol=dataset.protocols.get(slug=name), **table["columns"].get(name, {}))
-        truth = dataset.protocols.get(slug=name).truth
+    for protocol in protocols:
+        column = SuiteColumn(protocol=protocol, **table["columns"].get(protocol.slug, {}))
+        truth = protocol.latest_truth
         column.metric = metric_key(column.metric, truth.task, truth.rankable) or column.metric
         columns.append(column)
     declared = fields_from(table["fields"], key=f"{key}.fields")
@@ -274,6 +300,14 @@ def _left_out(challenge: Challenge, dataset: Dataset) -> list[str]:
         f"The {kind} {slug} is not in the file, and stays as it is."
         for kind, (rows, named) in stored.items()
         for slug in rows.exclude(slug__in=named).values_list("slug", flat=True)
+    ]
+
+
+def _never_withheld(dataset: Dataset) -> list[str]:
+    found = dataset.protocols.filter(phase__feedback=Feedback.NONE, truth__sealed=False, contest_truth=None)
+    return [
+        f"{slug} is open, so every value shows at once. Seal it to withhold them."
+        for slug in found.values_list("slug", flat=True)
     ]
 
 

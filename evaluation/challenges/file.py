@@ -22,6 +22,14 @@ MOST_TABLES = 50
 SLUG_LENGTH = 50
 NAME = re.compile(rf"[\w-]{{1,{SLUG_LENGTH}}}", re.ASCII)
 PUBLISHED = {True: Visibility.PUBLIC, "entrants": Visibility.ENTRANTS, False: Visibility.DRAFT}
+# What the docs and other platforms call a key.
+OTHER_WORDS = {
+    "tracks": "suites",
+    "start": "opens",
+    "end": "closes",
+    "deadline": "closes",
+    "metric": "primary",
+}
 
 
 class Strict(serializers.Serializer[Any]):
@@ -31,12 +39,16 @@ class Strict(serializers.Serializer[Any]):
         if not isinstance(data, Mapping):
             raise serializers.ValidationError({"": ["Write it as a table of keys."]})
         data = {key.replace("-", "_"): value for key, value in data.items()}
+        for field in self.fields.values():
+            if isinstance(field, serializers.ChoiceField):
+                cause = "`{input!s:.40}` is no choice here. Choose from " + ", ".join(map(str, field.choices))
+                field.error_messages = {**field.error_messages, "invalid_choice": f"{cause}."}
         if unknown := [key for key in data if key not in self.fields]:
             raise serializers.ValidationError({key: [self._unknown(key)] for key in unknown})
         return super().to_internal_value(data)
 
     def _unknown(self, key: str) -> str:
-        if near := get_close_matches(key, list(self.fields), 1):
+        if near := get_close_matches(OTHER_WORDS.get(key, key), list(self.fields), 1):
             return f"There is no such key. Did you mean `{near[0]}`?"
         return f"There is no such key. The keys here are {', '.join(self.fields)}."
 

@@ -22,7 +22,7 @@ from facebench.cli.terminal import print_notes
 @click.option("--slug", help="The dataset's name in addresses. Default: the kind.")
 @click.option("--as", "name", metavar="PROTOCOL", help="Import one protocol under this slug, beside others.")
 @click.option("--protocol", "part", help="Which one, where the files hold several.")
-@click.option("--phase", help="The phase that it joins. Default: the last that is not revealed.")
+@click.option("--phase", help="The phase that it joins. Needed where several are not revealed.")
 @click.option(
     "--sealed/--open", default=None, help="Default: published datasets are open, a table is sealed."
 )

@@ -9,7 +9,7 @@ from django.db import transaction
 from benchmark.accounts.models import User
 from benchmark.errors.refusals import Refused
 from benchmark.models import Phase, Protocol, Visibility
-from evaluation.notices.telling import announce
+from evaluation.notices.telling import announce, members, tell
 from evaluation.submissions.rules import in_utc
 from evaluation.truths.versions import has_entries
 
@@ -62,14 +62,20 @@ def _in_words(value: Any) -> str:
 
 
 @transaction.atomic
-def delete_phase(phase: Phase, actor: User | None) -> None:
+def delete_phase(phase: Phase, actor: User | None, *, heir: Phase | None = None) -> None:
+    """The later closes that were granted in it pass to the `heir`, or else end."""
     dataset = phase.dataset
     dataset.lock()
     if phase.protocols.exists():
         raise Refused("Only a phase with no protocols can be deleted. Move them to another first.")
+    granted = dataset.teams.filter(late_phase=phase)
+    ending = [] if heir else list(granted.order_by("name"))
     # Without its phase, a later close would hold in every phase.
-    dataset.teams.filter(late_phase=phase).update(closes_at=None)
-    dataset.log(actor, f"Deleted the phase {phase}")
+    granted.update(**({"late_phase": heir} if heir else {"closes_at": None}))
+    for team in ending:
+        tell(members(team), dataset, "Your team's uploads now close as for all.", page="team")
+    ended = f", and the later close of {', '.join(map(str, ending))}" if ending else ""
+    dataset.log(actor, f"Deleted the phase {phase}{ended}")
     phase.delete()
 
 

@@ -28,7 +28,7 @@ def protocols_for(user: User) -> QuerySet[Protocol]:
 
 def metrics_for(protocol: Protocol) -> list[Metric]:
     """Those that a column can show."""
-    truth = protocol.truth
+    truth = protocol.latest_truth
     return [metric for metric in truth.task.metrics if metric.key in (*truth.rankable, truth.primary)]
 
 
@@ -52,12 +52,12 @@ def check(columns: Sequence[SuiteColumn], rank_by: str) -> None:
 def _column(column: SuiteColumn, heading: str) -> Column:
     protocol = protocol_of(column)
     offered = {metric.key: metric for metric in metrics_for(protocol)}
-    if not (metric := offered.get(column.metric or protocol.truth.primary)):
+    if not (metric := offered.get(column.metric or protocol.latest_truth.primary)):
         message = f"{quoted(column.metric)} cannot rank {protocol}. Choose from {', '.join(offered)}."
         raise Rejected(Problem(message))
     if not LEAST_WEIGHT <= column.weight <= MOST_WEIGHT:
         raise Rejected(Problem(f"The weight of {protocol} must be from {LEAST_WEIGHT} to {MOST_WEIGHT}."))
-    return Column(heading, metric, column.weight, protocol.truth.brief.scale)
+    return Column(heading, metric, column.weight, protocol.latest_truth.brief.scale)
 
 
 def check_fields(

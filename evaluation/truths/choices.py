@@ -30,7 +30,7 @@ class Choices:
             self.task, self.scale, headings=headings, folds=self.folds, stratified=stratified
         )
 
-    def after(self, record: ImportRecord, slug: str) -> "Choices":
+    def after(self, record: ImportRecord, slug: str, remedy: str) -> "Choices":
         """With the earlier import's choices wherever these say nothing."""
         earlier = record.options
         given = {name: value for name, value in asdict(self).items() if value is not None}
@@ -39,8 +39,9 @@ class Choices:
             was = "sealed" if earlier["sealed"] else "open"
             was += ", with its own ids" if earlier["keep_ids"] else ""
             was += ", for embeddings only" if earlier.get("embeddings_only") else ""
-            message = f"{slug} was imported {was}, and its lists stay as issued. Import under another slug."
-            raise Rejected(Problem(message))
+            raise Rejected(Problem(f"{slug} was imported {was}, and its lists stay as issued. {remedy}"))
+        if self.task and self.task != earlier.get("task"):
+            earlier = earlier | {"scale": None}
         merged = Choices(**(earlier | given))
         return replace(merged, scale=merged.scale and (merged.scale[0], merged.scale[1]))
 

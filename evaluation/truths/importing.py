@@ -183,8 +183,14 @@ def _running_phase(dataset: Dataset) -> Phase | None:
     return dataset.phases.filter(revealed_at=None).last() if dataset.pk else None
 
 
-def _phase_to_join(dataset: Dataset, slug: str | None) -> Phase:
+def _phase_to_join(plan: Plan, named: Named) -> Phase:
+    dataset, slug = plan.dataset, named.phase
     if not slug:
+        # The wrong one could hand its lists out at once.
+        unrevealed = list(dataset.phases.filter(revealed_at=None).values_list("slug", flat=True))
+        if len(unrevealed) > 1 and not plan.record.whole:
+            choices = " or ".join(unrevealed)
+            raise Rejected(Problem(f"Say which phase {named.slug} joins, with --phase: {choices}."))
         return _running_phase(dataset) or dataset.phases.create(slug=dataset.free_phase_slug("main"))
     phase = dataset.phases.filter(slug=slug).first()
     if phase and phase.revealed_at:
@@ -206,7 +212,7 @@ def _create_protocol(plan: Plan, part: Part, actor: User | None) -> None:
         description=spec.description,
         own=spec.own,
         training_settings=spec.training_settings,
-        phase=_phase_to_join(dataset, part.named.phase),
+        phase=_phase_to_join(plan, part.named),
         imported=plan.record,
         part=part.named.part or spec.slug,
         truth=version,

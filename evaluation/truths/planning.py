@@ -1,5 +1,6 @@
 """Works out what importing a dataset's files would change. It stores nothing but files that had been lost."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from facebench.datasets.spec import DatasetSpec, ProtocolSpec
 from facebench.scoring.registry import task_of
 from facebench.sealing.seal import seal
 from facebench.tables.problems import Problem, Rejected, quoted
+
+OTHER_NAME = "Add these files as a protocol of another name."
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,8 @@ def plan_import(
     """Without `named`, it is the dataset's whole import: every protocol of the files, under its own slug."""
     existing = {protocol.slug: protocol for protocol in dataset.protocols.all()} if dataset.pk else {}
     record = _record(dataset, kind, named, existing)
-    primary, choices = choices.primary, choices.after(record, named[0].slug if named else dataset.slug)
+    subject = (named[0].slug, OTHER_NAME) if named else (dataset.slug, "Import under another slug.")
+    primary, choices = choices.primary, choices.after(record, *subject)
     spec = read_dataset(record.kind, paths, choices.options)
     if choices.sealed is None:
         choices = replace(choices, sealed=bool(choices.embeddings_only) or not spec.published)
@@ -116,11 +120,19 @@ def plan_import(
         materials = {}
         for download, table in part.materials.items():
             content = table.write_csv().encode()
-            materials[download] = f"materials/{own_name(dataset, content)}"
+            materials[download] = _material_name(dataset, content, protocol)
             contents[materials[download]] = content
         metric = _primary(part, name.primary, primary, earlier)
         parts.append(_planned(Part(part, name, materials, protocol), metric, sealed=bool(choices.sealed)))
     return Plan(dataset, record, spec, choices, [path.name for path in paths], parts, kit_file, contents)
+
+
+def _material_name(dataset: Dataset, content: bytes, protocol: Protocol | None) -> str:
+    """A home of format 1 names it by its content alone. Another name would count as another list."""
+    unkeyed = f"materials/{hashlib.sha256(content).hexdigest()}"
+    if protocol and unkeyed in protocol.materials.values():
+        return unkeyed
+    return f"materials/{own_name(dataset, content)}"
 
 
 def _record(
@@ -139,7 +151,8 @@ def _record(
     record = records.pop() if records else ImportRecord(kind=kind or dataset.kind, whole=not named)
     if kind and record.kind != kind:
         what = f"`{named[0].slug}` is a protocol" if named else f"`{dataset.slug}` is a dataset"
-        raise Rejected(Problem(f"{what} of kind {record.kind}. Choose another --slug."))
+        remedy = OTHER_NAME if named else "Choose another --slug."
+        raise Rejected(Problem(f"{what} of kind {record.kind}. {remedy}"))
     return record
 
 

@@ -284,5 +284,6 @@ def test_only_its_organisers_apply_a_file_through_the_api(ages):
     address = f"/api/v1/imports/{started['id']}/"
     assert ages.world.script(ages.world.user("rival")).get(address).status_code == 404
     assert ages.world.script(ages.olga).get(address).json()["messages"] == [
-        "protocols.dev.path: There is no file or folder `dev.csv`."
+        "protocols.dev.path: There is no file or folder `dev.csv`. "
+        "Leave `path` out to keep the truth that it has."
     ]

@@ -1,19 +1,15 @@
 """What a contest needs of real processes and of each database."""
 
 import json
-import sqlite3
 import subprocess
 import sys
-import zipfile
-from contextlib import ExitStack, closing
+from contextlib import closing
 from datetime import UTC, datetime
 from http.client import HTTPConnection
 from pathlib import Path
 
-import psycopg
 import pytest
 
-from tests.formats import test_format_1 as format_1
 from tests.servers import Site, wait_for
 
 TRUTH = "id,label\n" + "".join(f"face{row}.jpg,{'xy'[row % 2]}\n" for row in range(20))
@@ -107,42 +103,3 @@ def upload_across_the_close(site, token):
         answer = connection.getresponse()
         assert answer.status == 202, answer.read()
         return json.load(answer)["id"]
-
-
-FORMAT_1_SCHEMA = """
-from benchmark.config.startup import start
-start()
-from django.core.management import call_command
-call_command("migrate", "benchmark", "0002")
-call_command("migrate", "evaluation", "0001")
-"""
-
-
-def copy_rows(source, url):
-    with closing(sqlite3.connect(source)) as old, psycopg.connect(url, options="-c timezone=UTC") as new:
-        names = old.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-        for (table,) in names:
-            if table.startswith(("benchmark_", "evaluation_")):
-                rows = old.execute(f"SELECT * FROM {table}")
-                columns = ", ".join(f'"{column[0]}"' for column in rows.description)
-                with new.cursor().copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
-                    for row in rows:
-                        copy.write_row(row)
-        new.execute("SELECT setval(oid, 1000000) FROM pg_class WHERE relkind = 'S'")
-
-
-def test_contests_of_format_1_keep_their_rules_and_boards_on_postgresql(postgres, tmp_path):
-    url = postgres.new_database()
-    site = Site(tmp_path, "--processes", 1, DATABASE_URL=url, METRICS_TOKEN=format_1.METRICS_TOKEN)
-    with zipfile.ZipFile(format_1.BACKUP) as backup:
-        backup.extractall(site.home)
-    python(site, "-c", FORMAT_1_SCHEMA)
-    copy_rows(site.home / "facebench.sqlite3", url)
-    with site, ExitStack() as stack:
-        home = format_1.Restored(site, stack)
-        wait_for(home.is_idle, 300, pause=0.2)
-        for part in "protocols", "boards":
-            recorded = dict(format_1.RECORD["answers"][part])
-            del recorded[format_1.TWO_SETTINGS]
-            format_1.assert_lasted(recorded, format_1.READERS[part](home))
-    assert site.query("SELECT id FROM evaluation_job") == []

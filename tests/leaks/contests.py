@@ -37,6 +37,10 @@ class Twin:
     # The column that the rival's files have beside the answers, and so their hashes.
     rivals_files: bool = False
     private_entry: bool = False
+    # Of a later phase: the swap among mates, labels under which other files are the best, and other images.
+    later_public_labels: bool = False
+    later_labels: bool = False
+    later_images: bool = False
 
 
 class Contest:
@@ -120,7 +124,9 @@ class Contest:
     def advance(self, stage):
         reached = STAGES[: STAGES.index(stage) + 1]
         if "closed" in reached:
-            Phase.objects.update(closes_at=timezone.now() - timedelta(seconds=1))
+            Phase.objects.filter(protocols=self.protocol).update(
+                closes_at=timezone.now() - timedelta(seconds=1)
+            )
         if "revealed" in reached:
             reveals.reveal(fresh(self.protocol).phase, self.organiser)
         if "open" in reached:
@@ -131,7 +137,7 @@ class Contest:
     def result(self, submission, split):
         """All that is stored, whoever may see it."""
         stored = submission.results.get(split=split)
-        return Disclosure(self.protocol, stored.truth, split, Detail.EVERYTHING).result(stored)
+        return Disclosure(submission.protocol, stored.truth, split, Detail.EVERYTHING).result(stored)
 
     def plots(self):
         result = self.result(self.own, "private")
@@ -142,6 +148,7 @@ class Contest:
         return {
             "dataset": [self.protocol.dataset.slug],
             "protocol": [self.protocol.slug],
+            "phase": [self.protocol.phase.slug],
             "id": [each.id for each in (self.own, self.rivals, self.private, self.baseline)],
             "name": ["matrix", "train.csv", "truth.parquet"],
             "key": [*self.plots(), "progress"],
@@ -164,6 +171,10 @@ class Contest:
         between = self.result(self.own, "private").differentials
         sliced += [f"sort={next(iter(part.metrics))}/{part.by}" for part in between]
         return [*splits, f"sort={other}", *sliced, f"b={self.private.id}"]
+
+    def files(self):
+        """Uploads to try, by a name for each: the address, and the fields with the file's bytes."""
+        return {}
 
 
 class Regression(Contest):

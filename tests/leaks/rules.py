@@ -5,8 +5,10 @@ whose secrets differ: an answer that changes depends on a secret, whatever its f
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from benchmark.models import Dataset
 from evaluation.results.disclosure import SMALLEST_SLICE
@@ -29,6 +31,11 @@ def spellings(results):
     """As JSON and exports write each value, to more places than could match by chance."""
     values = (each.value for metrics in results for each in metrics.values() if each.value is not None)
     return {repr(value)[:10] for value in values if len(repr(value)) > 10}
+
+
+@cache
+def rates(trials):
+    return {repr(part / whole)[:10] for whole in range(1, trials + 1) for part in range(whole)}
 
 
 def secrets(contest, stage):
@@ -58,14 +65,24 @@ def secrets(contest, stage):
     if stage != "revealed":
         return found | {"private value": spellings(each.metrics for each in private)}
     # Now that values are shown, a rate such as 6/37 can equal a secret one by chance.
-    rates = {repr(part / whole)[:10] for whole in range(1, len(table) + 1) for part in range(whole)}
-    return {kind: texts - rates for kind, texts in found.items()}
+    return {kind: texts - rates(len(table)) for kind, texts in found.items()}
 
 
 def secret_plots(contest, stage):
-    """Until a protocol is open, its curves and folds would spell the labels out."""
+    """As patterns. Until a protocol is open, its curves and folds would spell the labels out."""
     allowed = {"open": contest.plots(), "revealed": ["by-camera"]}.get(stage, [])
-    return [key for key in contest.plots() if key not in allowed]
+    return [rf"/plots/{key}\." for key in contest.plots() if key not in allowed]
+
+
+class Rules(NamedTuple):
+    """Each by stage."""
+
+    twins: dict
+    secrets: Callable
+    secret_plots: Callable
+
+
+ONE_PHASE = Rules(TWINS, secrets, secret_plots)
 
 
 @dataclass
@@ -83,7 +100,7 @@ class Findings:
         return {request for its, request in self.leaks if its == kind}
 
 
-def search(contest_class, folder, *, stage, viewers, rules=None):
+def search(contest_class, folder, *, stage, viewers, rules=None, under=ONE_PHASE):
     """Walks a contest at `stage` for what is secret at `rules`, by default the same stage.
 
     `viewers` gives each one's pattern of addresses.
@@ -92,11 +109,12 @@ def search(contest_class, folder, *, stage, viewers, rules=None):
     with replayed(folder) as world:
         contest = contest_class(world, Twin())
         contest.advance(stage)
-        texts, plots, before = secrets(contest, rules), secret_plots(contest, rules), _state(contest)
+        texts, plots = under.secrets(contest, rules), under.secret_plots(contest, rules)
+        before = _state(contest)
         first = {name: Walk(contest, getattr(contest, name)).explore(only) for name, only in viewers.items()}
         assert _state(contest) == before or "organiser" in viewers
     with replayed(folder) as world:
-        twin = contest_class(world, TWINS[rules])
+        twin = contest_class(world, under.twins[rules])
         twin.advance(stage)
         second = _flat({name: Walk(twin, getattr(twin, name)).repeat(first[name]) for name in viewers})
     answers = _flat(first)
@@ -110,7 +128,7 @@ def search(contest_class, folder, *, stage, viewers, rules=None):
     }
     held = cache(lambda text: {kind: at[0] for kind, each in patterns.items() if (at := each.search(text))})
     for request, answer in answers.items():
-        if answer.status == 200 and any(f"/plots/{key}." in request for key in plots):
+        if answer.status == 200 and any(re.search(plot, request) for plot in plots):
             leaks["secret plot", request] = ""
         for kind, text in (held(answer.headers) | held(answer.content)).items():
             if not (kind == "single trial" and LISTS_OF_TRIALS.search(request)):

@@ -6,9 +6,14 @@ import re
 import zipfile
 from typing import NamedTuple
 
+from django.core.cache import caches
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
 from django.urls import URLResolver, get_resolver
 
+from evaluation.models import Submission
 from leaderboard.views.plots import MEDIA_TYPES
+from tests.world import drain
 
 # These end the session, the account or an entry, which would blind the rest of the walk.
 LEAVING = ("/account/logout/", "/account/delete/", "/withdraw/")
@@ -75,11 +80,17 @@ class Walk:
         for address in pages:
             if not address.endswith(LEAVING):
                 self.ask("POST", address)
+        for name, (address, _) in self.contest.files().items():
+            if address in pages:
+                self.send(name)
         return self.answers
 
     def _plots(self, stems):
         """A plot that is shown is fetched in every format. Refused ones take the formats in turn."""
-        for query in ("", *(f"?{query}" for query in self.contest.queries() if query.startswith("split="))):
+        for query in (
+            "",
+            *(f"?{query}" for query in self.contest.queries() if query.startswith(("split=", "a="))),
+        ):
             for place, stem in enumerate(stems):
                 formats = list(MEDIA_TYPES)
                 if self.ask("GET", f"{stem}.{formats.pop(place % len(formats))}{query}").status_code == 200:
@@ -89,9 +100,32 @@ class Walk:
     def repeat(self, answers):
         """Another run's requests, but for the plots that it was refused."""
         for request, answer in answers.items():
-            if answer.status == 200 or "/plots/" not in request:
+            if request.startswith("FILE"):
+                self.send(request.removeprefix("FILE "))
+            elif answer.status == 200 or "/plots/" not in request:
                 self.ask(*request.split())
         return self.answers
+
+    def send(self, name):
+        """Its answer is all that the sender is then told of the upload, which is undone afterwards."""
+        address, fields = self.contest.files()[name]
+        self.contest.world.begin(name)
+        with transaction.atomic():
+            earlier = list(Submission.objects.values_list("id", flat=True))
+            file = SimpleUploadedFile("file.csv", fields["file"])
+            response = self.client.post(address, fields | {"name": "Probe", "file": file})
+            assert response.status_code < 500, name
+            answer = Answer.of(response)
+            drain()
+            for new in Submission.objects.exclude(id__in=earlier).order_by("protocol"):
+                pages = [new.get_absolute_url(), f"/api/v1/submissions/{new.id}/"]
+                pages += [new.upload_url] if new.upload else []
+                told = b"".join(self.client.get(page, follow=True).content for page in pages)
+                answer = answer._replace(content=answer.content + told)
+            transaction.set_rollback(True)
+        # The boards' revisions have gone back, and will come again.
+        caches["boards"].clear()
+        self.answers[f"FILE {name}"] = answer
 
     def ask(self, method, address):
         contest, request = self.contest, f"{method} {address}"

@@ -11,6 +11,7 @@ from facebench.datasets.truth import Truth
 from facebench.scoring.registry import task_of
 from facebench.sealing.balance import PUBLIC_SHARE, Numbers, cells, dense, draw_public
 from facebench.sealing.names import PLACE, SOURCE, Names, Places, Words, image_columns, subject_columns
+from facebench.sealing.overlap import SAME_LABELS
 from facebench.sealing.scorable import unscorable
 
 # How far the public share may stray before whole subjects are given up for single trials.
@@ -56,24 +57,23 @@ def divide(
 
 
 def _sides_in(others: Sequence[Truth], truth: Truth) -> pl.Series | None:
-    """The side of each trial in the first of the others that has it. None where none has any."""
-    columns = image_columns(truth.table)
-    if columns == ["id"] and task_of(truth.brief).matches_pairs:
+    """The side of each trial in the first of the others that has it. None where none has any.
+
+    Only lists with the same labels count: another may number other images, or ask something else of them.
+    """
+    others = [other for other in others if other.table["label"].dtype == truth.table["label"].dtype]
+    if not others or (image_columns(truth.table) == ["id"] and task_of(truth.brief).matches_pairs):
         return None
 
     def trials(table: pl.DataFrame) -> pl.DataFrame:
         named = (pl.col(SOURCE + name).cast(pl.String) for name in image_columns(table))
-        return table.select(trial=pl.concat_str(named, separator="\n"), split="split")
+        return table.select("label", "split", trial=pl.concat_str(named, separator="\n"))
 
-    known = [
-        trials(other.table)
-        for other in others
-        if other.brief.task == truth.brief.task and SOURCE + image_columns(other.table)[0] in other.table
-    ]
-    if not known:
-        return None
-    first = pl.concat(known).unique("trial", keep="first")
-    sides = trials(truth.table).select("trial").join(first, "trial", "left", maintain_order="left")["split"]
+    own, sides = trials(truth.table), pl.Series("split", [None] * len(truth.table), pl.String)
+    for other in others:
+        both = own.join(trials(other.table).unique("trial"), "trial", "left", maintain_order="left")
+        if (both["label"] == both["label_right"]).sum() >= SAME_LABELS * both["label_right"].count():
+            sides = sides.fill_null(both["split_right"])
     return sides if sides.count() else None
 
 

@@ -176,3 +176,9 @@ def test_a_few_shared_pairs_do_not_pull_a_connected_list_to_one_side(pairs, data
     both = table.join(earlier.table, "id")
     assert (len(both), both["split"].to_list()) == (50, both["split_right"].to_list())
     assert shares(table, "label") == pytest.approx([0.3, 0.3], abs=0.1)
+
+
+def test_list_with_the_same_ids_and_other_labels_is_not_followed(ratings, dataset, sealed):
+    other = sealed(with_columns(ratings(), label=pl.col("label").reverse(), subject=ROW.cast(pl.String)))
+    later = seal(dataset(ratings()), key=b"key", keep_ids=False, previous={}, beside=[other])
+    assert later.spec.protocols[0].truth.table.equals(sealed(ratings()).table)

@@ -75,7 +75,8 @@ def apply(challenge: Challenge, locate: Locate, actor: User | None, options: Opt
     metrics = list(_other_metrics(challenge, stored))
     corrections = [*batch.corrections, *metrics]
     preview, notes = _consented(corrections, options)
-    flagged = batch.newly_flagged
+    # What protocols share is judged later, once each is in the phase that the file gives it.
+    flagged = any(plan.newly_flagged for plan in batch.plans)
     if options.dry_run:
         batch, metrics = batch.without_corrections(), []
     else:
@@ -139,9 +140,7 @@ def _require_known(challenge: Challenge, stored: dict[str, Protocol]) -> None:
                 raise mistake(f"{kind}.{slug}.columns.{name}", "It is not among the suite's `protocols`.")
 
 
-def _plans(
-    challenge: Challenge, dataset: Dataset, locate: Locate, stored: dict[str, Protocol]
-) -> Iterator[Plan]:
+def _plans(challenge: Challenge, dataset: Dataset, locate: Locate, stored: dict[str, Protocol]) -> list[Plan]:
     """Protocols from the same files, read the same way, are sealed together."""
     groups: dict[tuple[str, int | None], list[str]] = {}
     for slug, table in challenge.protocols.items():
@@ -156,6 +155,7 @@ def _plans(
     for (reading, record), slugs in list(groups.items()):
         if record:
             slugs += groups.pop((reading, None), [])
+    plans: list[Plan] = []
     for slugs in groups.values():
         key, first = f"protocols.{slugs[0]}", challenge.protocols[slugs[0]]
         paths = [path for name in first["path"] if (path := locate(name))]
@@ -169,8 +169,9 @@ def _plans(
         ]
         choices = Choices(**{name: first.get(name) for name in CHOICES})
         with _blamed(key):
-            plan = plan_import(dataset, paths, choices, kind=first.get("kind", ""), named=named)
-        yield replace(plan, file_names=first["path"])
+            plan = plan_import(dataset, paths, choices, kind=first.get("kind", ""), named=named, after=plans)
+        plans.append(replace(plan, file_names=first["path"]))
+    return plans
 
 
 def _other_metrics(challenge: Challenge, stored: dict[str, Protocol]) -> Iterator[Correction]:
@@ -291,8 +292,9 @@ def _save_visibility(
 
 
 def _left_out(challenge: Challenge, dataset: Dataset) -> list[str]:
+    placed = [slug for phase in challenge.phases.values() for slug in phase["protocols"]]
     stored = {
-        "protocol": (dataset.protocols.all(), challenge.protocols),
+        "protocol": (dataset.protocols.all(), [*challenge.protocols, *placed]),
         "phase": (dataset.phases.all(), challenge.phases or dataset.phases.values("slug")),
         "suite": (suites_of(dataset), challenge.suites),
     }

@@ -53,7 +53,7 @@ class Batch:
         for part in self.parts:
             if part.new:
                 phase = part.named.phase or (running.slug if running else "")
-                states[part.spec.slug] = overlaps.State(phase, part.new.sealed)
+                states[part.spec.slug] = overlaps.State(phase, part.new.sealed, part.new.issues_only_images)
         changed = {pair: shared for pair, shared in self.shared.items() if shared != before.get(pair)}
         return overlaps.leaks(changed, states)
 

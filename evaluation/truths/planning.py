@@ -15,6 +15,7 @@ from evaluation.truths.repairs import is_stored, require_stored, restore_files
 from evaluation.truths.versions import answers_all, new_version, own_name
 from facebench.datasets.registry import read_dataset
 from facebench.datasets.spec import DatasetSpec, ProtocolSpec
+from facebench.datasets.truth import Truth
 from facebench.scoring.registry import task_of
 from facebench.sealing.seal import seal
 from facebench.tables.problems import Problem, Rejected, quoted
@@ -89,9 +90,18 @@ class Plan:
 
 
 def plan_import(
-    dataset: Dataset, paths: Sequence[Path], choices: Choices, *, kind: str = "", named: Sequence[Named] = ()
+    dataset: Dataset,
+    paths: Sequence[Path],
+    choices: Choices,
+    *,
+    kind: str = "",
+    named: Sequence[Named] = (),
+    after: Sequence[Plan] = (),
 ) -> Plan:
-    """Without `named`, it is the dataset's whole import: every protocol of the files, under its own slug."""
+    """Without `named`, it is the dataset's whole import: every protocol of the files, under its own slug.
+
+    `after` are the plans that will be saved with it.
+    """
     existing = {protocol.slug: protocol for protocol in dataset.protocols.all()} if dataset.pk else {}
     record = _record(dataset, kind, named, existing)
     subject = (named[0].slug, OTHER_NAME) if named else (dataset.slug, "Import under another slug.")
@@ -105,7 +115,7 @@ def plan_import(
     _require_same_import(record, spec, existing)
     contents, kit_file = {}, ""
     if choices.sealed:
-        spec, kit = _sealed(dataset, spec, choices, existing)
+        spec, kit = _sealed(dataset, spec, choices, existing, after)
         kit_file = f"kits/{own_name(dataset, kit)}"
         contents[kit_file] = kit
     if {each.slug for each in named} - {part.slug for part in spec.protocols}:
@@ -185,7 +195,11 @@ def _require_same_import(record: ImportRecord, spec: DatasetSpec, existing: Mapp
 
 
 def _sealed(
-    dataset: Dataset, spec: DatasetSpec, choices: Choices, existing: Mapping[str, Protocol]
+    dataset: Dataset,
+    spec: DatasetSpec,
+    choices: Choices,
+    existing: Mapping[str, Protocol],
+    after: Sequence[Plan],
 ) -> tuple[DatasetSpec, bytes]:
     earlier = {part.slug: _fullest(existing[part.slug]) for part in spec.protocols if part.slug in existing}
     sealed = seal(
@@ -194,8 +208,15 @@ def _sealed(
         keep_ids=bool(choices.keep_ids),
         previous={slug: version.load() for slug, version in earlier.items() if version},
         embeddings_only=bool(choices.embeddings_only),
+        beside=_hidden_truths(existing, after) if len(earlier) < len(spec.protocols) else [],
     )
     return sealed.spec, sealed.kit
+
+
+def _hidden_truths(existing: Mapping[str, Protocol], plans: Sequence[Plan]) -> list[Truth]:
+    """Those whose split a new protocol follows."""
+    stored = [each.latest_truth.load() for each in existing.values() if each.hidden]
+    return stored + [part.spec.truth for plan in plans for part in plan.parts if part.new and part.new.sealed]
 
 
 def _planned(part: Part, primary: str, *, sealed: bool) -> Part:

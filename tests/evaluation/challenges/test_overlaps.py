@@ -154,3 +154,39 @@ def test_one_plain_import_is_not_parted_over_phases_that_open_apart(ages):
     ages.file = {"slug": dataset.slug, "phases": phases}
     with pytest.raises(Rejected, match=f"{first} opens after {others[0]}, but came from the same import"):
         ages.apply()
+
+
+def sides(protocol):
+    return dict(protocol.truth.load().table.select("source_id", "split").rows())
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_trial_in_two_protocols_of_a_phase_is_on_one_side_of_both(ages, at_once):
+    everyone = table("adults", 60).drop("split")
+    ages.write("adults", everyone)
+    if not at_once:
+        whole, ages.file = (
+            ages.file,
+            {"slug": "ages", "protocols": {"adults": ages.file["protocols"]["adults"]}},
+        )
+        ages.apply()
+        ages.file = whole
+    ages.write("children", everyone.gather_every(3).vstack(everyone.gather_every(3, 1)))
+    ages.apply()
+    assert sides(ages["children"]).items() <= sides(ages["adults"]).items()
+    assert ages.apply().changes == []
+
+
+def test_second_protocol_of_an_image_list_keeps_the_subjects_sides(ages):
+    listed = {"kind": "image-list", "path": str(datasets.write_image_list(ages.world.folder).paths[0])}
+    ages.file = {"slug": "ages", "protocols": {"all-pairs": listed}}
+    ages.apply()
+    ages.file["protocols"] = {"identification": listed}
+    ages.apply()
+    assert sides(ages["identification"]).items() <= sides(ages["all-pairs"]).items()
+
+
+def test_protocol_that_only_a_phase_names_is_not_said_to_be_left_out(ages):
+    ages.apply()
+    ages.set("protocols", None)
+    assert ages.apply().notes == []

@@ -68,7 +68,7 @@ def suite_sheet(
                 for column, value in zip(ranking.columns, row.values, strict=True)
             ),
             ValueCell(ranking.metric, row.standing.overall, places, row.bold_group)
-            if row.standing.overall.value is not None
+            if row.standing.rank or row.standing.overall.value is not None
             else None,
             *row.declared,
             *(rank_range(row.interval) for _ in ranges),

@@ -67,8 +67,9 @@ def task(request):
 def check_sound(task, values, other, truth):
     result = task.score(values, truth)
     assert Result.from_json(json.loads(json.dumps(result.to_json(), allow_nan=False))) == result
-    # Only an identification with strangers has a TPIR.
-    keys = [metric.key for metric in task.metrics if "tpir" not in metric.key or not result.trials]
+    # Only an identification with strangers has a TPIR, and only distances have a mean distance.
+    optional = ("tpir", "distance") if result.trials else ()
+    keys = [metric.key for metric in task.metrics if not any(word in metric.key for word in optional)]
     assert list(result.metrics) == keys
     for part in (result, *result.folds, *result.slices):
         for metric_value in part.metrics.values():

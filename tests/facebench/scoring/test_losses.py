@@ -26,6 +26,7 @@ def study(pairs):
     return pair_truth(
         pl.DataFrame(table).with_columns(
             slice_column("impairment", version.str.head(2), ["or", "gb", "co"]),
+            slice_column("level", version.str.tail(1), ["0", "1", "2"]),
             slice_column("impairment_level", version, VERSIONS),
             pair=pair,
             clean=version == "or-0",
@@ -66,7 +67,7 @@ def test_a_loss_is_the_gap_to_the_same_pairs_when_clean(result):
 
 def test_only_a_slice_that_has_each_pair_once_and_impaired_has_losses(result):
     having = [version for version, metrics in by_version(result).items() if "accuracy_loss" in metrics]
-    assert having == ["co", "gb-1", "gb-2", "co-1"]
+    assert having == ["co", "2", "gb-1", "gb-2", "co-1"]
     assert not set(LOSSES) & set(result.metrics)
 
 
@@ -108,10 +109,10 @@ def test_intervals_hold_the_true_loss():
 @pytest.mark.slow
 def test_losses_reach_the_card_and_the_report(result):
     sheet, *others = card.parts(result, VERIFICATION.metrics)
-    assert [row[:3] for row in sheet.rows] == [
-        ["Gaussian blur", "1", 400],
-        ["Gaussian blur", "2", 400],
-        ["Contrast change", "1", 400],
+    assert [(row[0].name, row[1]) for row in sheet.rows] == [
+        ("Gaussian blur, level 1", 400),
+        ("Gaussian blur, level 2", 400),
+        ("Contrast change, kind 1", 400),
     ]
     assert not any(set(LOSSES) & set(other.keys) for other in others)
     files = bundle(

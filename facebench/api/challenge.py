@@ -1,6 +1,7 @@
 """A challenge file on its way to a server, with the lists that it names."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,7 +23,7 @@ def text_of(content: bytes) -> str:
         raise Rejected(
             Problem(f"A challenge file has at most {MOST_BYTES:,} bytes. Is this one of its lists?")
         )
-    return decode(content)
+    return re.sub(r"\r\n?", "\n", decode(content))
 
 
 def read_text(file: Path) -> str:

@@ -75,6 +75,15 @@ def test_pairs_that_have_only_row_numbers_share_nothing(ages):
     assert findings(ages.dataset) == []
 
 
+@pytest.mark.parametrize("copied", [True, False])
+def test_lists_that_both_count_from_one_are_the_same_only_where_their_labels_are(ages, copied):
+    numbered = {name: table(name).with_columns(id=pl.int_range(1, 29)) for name in ("dev", "adults")}
+    ages.write("dev", numbered["dev"])
+    ages.write("adults", numbered["dev" if copied else "adults"].head(20))
+    ages.apply()
+    assert [line[:32] for line in findings(ages.dataset)] == ["dev shares 20 images with adults"] * copied
+
+
 def test_training_list_with_another_protocols_images_is_flagged_within_a_phase_too(ages):
     train = table("adults").head(5).with_columns(role=pl.lit("train"))
     ages.write("children", pl.concat([table("children").with_columns(role=pl.lit("test")), train]))

@@ -72,7 +72,7 @@ ENTRANTS = {
     "embeddings": ("/datasets/demo-embeddings/embeddings/", "Compare them by"),
     "results of embeddings": ("/uploads/{upload}/", "Embedded net"),
     "team": (PAIRS + "team/", "Members"),
-    "entrant's challenge": (PHASES, "left now"),
+    "entrant's challenge": (PHASES, "submissions left"),
     "notices": ("/notices/", "The close is a month away"),
     "account": ("/account/", "The cluster of the laboratory"),
     "addresses": ("/account/email/", "ada@example.org"),

@@ -59,3 +59,29 @@ def discard(dataset: Dataset) -> None:
     dataset.delete()
     # Datasets that an older facebench imported may share files.
     transaction.on_commit(partial(delete_unnamed, files), robust=True)
+
+
+def why_kept(protocol: Protocol) -> str | None:
+    """None where it can be deleted."""
+    if protocol.submissions.filter(baseline=False, check_only=False).exists() or protocol.revealed_at:
+        return "A protocol with submissions, or one that is revealed, cannot be deleted."
+    if column := protocol.suite_columns.first():
+        return f"To delete it, first take it out of the suite {column.suite}."
+    return "A dataset keeps its only protocol." if protocol.dataset.protocols.count() == 1 else None
+
+
+@transaction.atomic
+def delete_protocol(protocol: Protocol, actor: User) -> None:
+    """For one that was imported under a wrong name or option."""
+    dataset = protocol.dataset
+    dataset.lock()
+    dataset.lock_protocols()
+    if reason := why_kept(protocol):
+        raise Refused(reason)
+    files = files_of(Dataset.objects.filter(id=dataset.id))
+    protocol.submissions.all().delete()
+    dataset.log(actor, f"Deleted the protocol {protocol.slug}")
+    protocol.delete()
+    dataset.import_records.filter(protocols=None).delete()
+    dataset.touch_boards()
+    transaction.on_commit(partial(delete_unnamed, files), robust=True)

@@ -36,6 +36,7 @@ urlpatterns = [
     path(DATASET + "reported/<int:reported>/edit/", reported.edit, name="organise-reported"),
     path(PROTOCOL + "edit/", phases.edit_protocol, name="organise-protocol"),
     path(PROTOCOL + "open/", phases.turn_open, name="organise-open"),
+    path(PROTOCOL + "delete/", phases.delete_protocol, name="organise-delete-protocol"),
     path(PROTOCOL + "metric/", truths.rank_by, name="organise-rank-by"),
     path(PROTOCOL + "versions/<int:version>/", truths.go_back, name="organise-go-back"),
     path(PROTOCOL + "retry/", truths.retry, name="organise-retry"),

@@ -111,7 +111,7 @@ def plan_import(
         choices = replace(choices, sealed=bool(choices.embeddings_only) or not spec.published)
     if choices.embeddings_only and not choices.sealed:
         raise Rejected(Problem("Only a sealed dataset can withhold its lists. Leave out --open."))
-    spec, names = _renamed(spec, named, existing)
+    spec, names = _renamed(spec, record.kind, named, existing)
     _require_same_import(record, spec, existing)
     contents, kit_file = {}, ""
     if choices.sealed:
@@ -167,7 +167,7 @@ def _record(
 
 
 def _renamed(
-    spec: DatasetSpec, named: Sequence[Named], existing: Mapping[str, Protocol]
+    spec: DatasetSpec, kind: str, named: Sequence[Named], existing: Mapping[str, Protocol]
 ) -> tuple[DatasetSpec, dict[str, Named]]:
     """Only the protocols that are named, if any are, and for each its name with the part that it is."""
     if not named:
@@ -176,7 +176,8 @@ def _renamed(
     for each in named:
         earlier = existing[each.slug].part if each.slug in existing else None
         part = replace(each, part=each.part or earlier).taken_from(spec)
-        title = part.title if part.slug == each.slug else title_from(each.slug)
+        titles = {kind: spec.title, part.slug: part.title} if spec.published else {part.slug: part.title}
+        title = titles.get(each.slug) or title_from(each.slug)
         parts.append(replace(part, slug=each.slug, title=title))
         names[each.slug] = replace(each, part=part.slug)
     return replace(spec, protocols=tuple(parts), suite=None, facts={}), names

@@ -35,7 +35,7 @@ from evaluation.organiser.import_forms import (
 from facebench.tables.problems import Question, counted
 
 AFTERWARDS = "The board switches once every entry is rescored. You can go back to the present version later."
-FOR_GOOD = "A protocol cannot be removed, and anyone who has downloaded its list keeps it."
+FOR_GOOD = "Anyone who has downloaded the list keeps it, so a better list cannot mend this later."
 CHANGED = "This has changed since you were asked, so nothing was done yet."
 # The field that names an earlier import, whose files are to be used again.
 PENDING = "pending"

@@ -11,7 +11,7 @@ from benchmark.accounts.models import SignedInRequest
 from benchmark.errors.refusals import Refused
 from benchmark.models import Dataset, Phase, Visibility
 from benchmark.requests.confirmation import require_confirmation
-from evaluation.organiser import phases, reveals
+from evaluation.organiser import actions, phases, reveals
 from evaluation.organiser.access import organiser_view
 from evaluation.organiser.forms import MetricForm, PhaseForm, ProtocolForm
 from evaluation.organiser.views.datasets import form_page, overview_of
@@ -71,6 +71,7 @@ def edit_protocol(request: SignedInRequest, dataset: Dataset, protocol: str) -> 
         "title": found.title,
         "protocol": found,
         "metric": MetricForm(protocol=found),
+        "why_kept": actions.why_kept(found),
     }
     form = ProtocolForm(request.POST or None, instance=found)
     if form.is_valid():
@@ -85,6 +86,18 @@ def edit_protocol(request: SignedInRequest, dataset: Dataset, protocol: str) -> 
     return render(
         request, "organiser/protocol.html", context | {"form": form}, status=400 if form.errors else 200
     )
+
+
+@organiser_view
+@require_POST
+def delete_protocol(request: SignedInRequest, dataset: Dataset, protocol: str) -> HttpResponse:
+    found = get_object_or_404(dataset.protocols, slug=protocol)
+    if reason := actions.why_kept(found):
+        raise Refused(reason)
+    lost = "Its truth, baselines and papers' results are deleted for good. Lists that are handed out stay so."
+    require_confirmation(request, f"Delete {found}?", lost, button="Delete", back=overview_of(dataset))
+    actions.delete_protocol(found, request.user)
+    return redirect("organise", dataset.slug)
 
 
 @organiser_view

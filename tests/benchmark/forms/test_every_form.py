@@ -32,10 +32,12 @@ from evaluation.organiser.people.rulings import hide
 from evaluation.submissions.entering import ask_to_enter
 from evaluation.submissions.membership import move
 from evaluation.suites.defining import save_suite
-from evaluation.truths.importing import Choices, import_dataset
+from evaluation.truths.choices import Choices, Named
+from evaluation.truths.importing import import_dataset
 from facebench.synthetic import datasets
 from tests.benchmark.accounts.test_mail import PASSWORD, link_in, sign_up
 from tests.benchmark.forms.crawl import Found, carry_out, crawl, fill, rolled_back, rows
+from tests.evaluation.challenges.ages import table
 from tests.evaluation.embeddings.test_one_upload import file_of, images
 from tests.leaderboard.suites.test_tracks import PARAMETERS, track
 from tests.pages import followed, form_on, question
@@ -49,7 +51,13 @@ PEOPLE = (
     *("team:", "notices", "organiser-invitation", "organise-entrant", "organise-approve"),
     *("organise-organisers", "organise-remove-organiser", "organise-announcements", "organise-retract"),
 )
-PHASES = ("organise-phase", "organise-add-phase", "organise-delete-phase", "organise-protocol")
+PHASES = (
+    "organise-phase",
+    "organise-add-phase",
+    "organise-delete-phase",
+    "organise-delete-protocol",
+    "organise-protocol",
+)
 TRACKS = ("organise-baseline-embeddings", "organise-declared", "edit-submission")
 # It changes only who is signed in.
 NO_EFFECT = {"account_logout: Sign out"}
@@ -194,6 +202,10 @@ class PhaseScene(Forms):
     def __init__(self, world):
         olga = world.user("olga", is_organiser=True)
         dataset = world.load(datasets.write_table(world.folder, subjects=40), organiser=olga).dataset
+        table("spare").write_csv(spare := world.folder / "spare.csv")
+        import_dataset(
+            dataset, [spare], Choices("regression", (0, 100)), kind="table", named=[Named("spare")]
+        )
         dataset.phases.create(slug="final", title="Final")
         found = crawl(world.browser(olga), ["/"])
         self.forms = {each.name: each for each in found if each.name.startswith(PHASES)}

@@ -4,6 +4,7 @@ import io
 
 import polars as pl
 import pytest
+from django.core.files.storage import default_storage
 
 from evaluation.challenges.exporting import challenge_file
 from evaluation.organiser.people.rulings import rule_on_team
@@ -11,7 +12,9 @@ from evaluation.truths.choices import Choices, Named
 from evaluation.truths.importing import import_dataset
 from facebench import Rejected
 from facebench.synthetic import datasets
+from facebench.synthetic.datasets import write_lfw
 from tests.evaluation.challenges.ages import DAY, NOW, table
+from tests.pages import form_on, question
 from tests.world import api
 
 WARM_UP = {"kind": "table", "task": "regression", "scale": [0, 100], "path": "warm.csv"}
@@ -138,3 +141,29 @@ def test_organisers_sample_of_embeddings_has_the_images_of_a_phase_that_has_not_
     address = api(ages["blind"], "sample.csv")
     assert ages.world.browser().get(address).status_code == 403
     assert pl.read_csv(io.BytesIO(ages.world.script(ages.olga).get(address).getvalue())).height == 56
+
+
+def test_protocol_can_be_deleted_with_its_files_until_its_first_submission(
+    ages, django_capture_on_commit_callbacks
+):
+    ages.set("suites", None)
+    ages.open_final()
+    ages.world.score("ada", ages["adults"])
+    browser, page = ages.world.browser(ages.olga), "/organise/datasets/ages/protocols/{}/"
+    assert browser.post(page.format("adults") + "delete/").status_code == 403
+    gone, kept = (ages[slug].truth.truth_file for slug in ("children", "adults"))
+    asked = form_on(browser, page.format("children") + "edit/", "Delete this protocol").post(browser)
+    with django_capture_on_commit_callbacks(execute=True):
+        question(asked).post(browser)
+    assert [protocol.slug for protocol in ages.dataset.protocols.all()] == ["dev", "adults"]
+    assert (default_storage.exists(gone), default_storage.exists(kept)) == (False, True)
+    ages.set("protocols.children.keep_ids", True)
+    ages.apply()
+    assert ages["children"].imported.options["keep_ids"]
+
+
+def test_protocol_that_is_named_for_its_kind_has_the_datasets_title(ages):
+    ages.set("protocols.lfw", {"kind": "lfw", "path": str(write_lfw(ages.world.folder, folds=2).paths[0])})
+    ages.set("phases.development.protocols", ["dev", "lfw"])
+    ages.apply()
+    assert "LFW" in ages["lfw"].title

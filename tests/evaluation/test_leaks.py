@@ -91,8 +91,9 @@ def test_the_organiser_sees_the_truth_on_the_organisers_pages_alone(db, tmp_path
     viewers = {"organiser": "^/(?!account|api/schema|.*/plots/)"}
     found = search(CONTESTS["regression"], tmp_path, stage="running", viewers=viewers)
     for kind in ("source name", "label", "private value", "public value", "fold or small slice"):
-        places = {bool(re.search("/organise/|/main/results/", request)) for request in found.requests(kind)}
-        assert places == {True}, kind
+        places = found.requests(kind)
+        assert places, kind
+        assert not [each for each in places if not re.search(r"/organise/|/main/results/|/kit\.zip", each)]
 
 
 def test_no_stored_file_has_an_address(world):

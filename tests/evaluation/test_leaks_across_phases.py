@@ -34,7 +34,9 @@ def test_no_url_gives_a_secret_of_either_phase_away(db, tmp_path, stage):
     if stage != "closed":
         trials = found.answers["entrant: GET /api/v1/datasets/contest/protocols/pairs/trials.csv"]
         assert trials.status == (403 if stage == "first" else 200)
-        assert b'"status":"scored"' in found.answers["entrant: FILE check of the first phase's"].content
+        # While only the final phase takes uploads, a check is held against its lists.
+        status = b"rejected" if stage == "second" else b"scored"
+        assert b'"status":"%b"' % status in found.answers["entrant: FILE check of the first phase's"].content
 
 
 def test_the_organiser_finds_each_secret_and_so_would_a_check_if_the_phase_opened_early(db, tmp_path):

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.cache import caches
 from django.db import transaction
 from django.test import override_settings
+from django.utils.timesince import timeuntil
 
 from tests.world import World
 
@@ -70,6 +71,9 @@ def replayed(folder):
         patch.setattr(os, "urandom", world.random.randbytes)
         patch.setattr(random, "_urandom", world.random.randbytes)
         patch.setattr("django.utils.timezone.datetime", Clock)
+        patch.setattr(
+            "django.template.defaultfilters.timeuntil", lambda until, _: timeuntil(until, Clock.now(UTC))
+        )
         patch.setattr(Clock, "seconds", 0)
         caches["boards"].clear()
         yield world

@@ -33,6 +33,9 @@ Locate = Callable[[str], Path | None]
 CHOICES = [field.name for field in fields(Choices) if field.name != "primary"]
 KEYS = {name.replace("_", "-"): f"`{name}`" for name in (*CHOICES, "open", "primary", "protocol", "slug")}
 KEYS["phase"] = "[phases.NAME]"
+RANKS_ANEW = "Another metric ranks a closed contest anew"
+NEEDS_PUBLISH = "published: Add --publish to hand out lists that give labels away."
+STAYS_A_DRAFT = "It stays a draft, as its lists give labels away. To hand them out anyway, add --publish."
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,8 @@ def apply(challenge: Challenge, locate: Locate, actor: User | None, options: Opt
     """A dry run does it all, except to store files and rescore, and is then rolled back."""
     with _blamed(""):
         dataset = find_dataset(challenge, actor)
-    is_new, stored = (
-        not dataset.pk,
-        {each.slug: each for each in dataset.protocols.all()} if dataset.pk else {},
-    )
+    is_new = not dataset.pk
+    stored = {} if is_new else {each.slug: each for each in dataset.protocols.all()}
     _require_known(challenge, stored)
     batch = Batch.of(dataset, *_plans(challenge, dataset, locate, stored))
     metrics = list(_other_metrics(challenge, stored))
@@ -98,9 +99,8 @@ def apply(challenge: Challenge, locate: Locate, actor: User | None, options: Opt
         _save_protocols(challenge, dataset, actor)
         _save_rest(challenge, dataset, actor, corrections)
         leaks = [line for line in findings(dataset) if line not in known]
-        notes += _save_visibility(
-            challenge, dataset, actor, leaks, held=bool(leaks or flagged) and not options.publish
-        )
+        held = bool(leaks or flagged) and not options.publish
+        notes += _save_visibility(challenge, dataset, actor, leaks, held=held)
         notes += _left_out(challenge, dataset) + _never_withheld(dataset)
         changes = [*preview, *dataset.audit_log.order_by("id").values_list("action", flat=True)[logged:]]
         transaction.set_rollback(options.dry_run or not changes)
@@ -148,9 +148,8 @@ def _plans(challenge: Challenge, dataset: Dataset, locate: Locate, stored: dict[
             raise mistake(f"protocols.{slug}.{lacking[0]}", "A new protocol needs it.")
         if "path" in table:
             reading = repr([table.get(key) for key in ("kind", "path", *CHOICES)])
-            groups.setdefault((reading, stored[slug].imported_id if slug in stored else None), []).append(
-                slug
-            )
+            record = stored[slug].imported_id if slug in stored else None
+            groups.setdefault((reading, record), []).append(slug)
     # Stored ones that were imported apart stay apart. New ones join the first of them.
     for (reading, record), slugs in list(groups.items()):
         if record:
@@ -198,11 +197,7 @@ def _consented(corrections: Sequence[Correction], options: Options) -> tuple[lis
         with _blamed(key):
             preview += correction.preview()
         if correction.needs_consent and not options.correct:
-            what = (
-                "The truth differs"
-                if correction.changes_truth
-                else "Another metric ranks a closed contest anew"
-            )
+            what = "The truth differs" if correction.changes_truth else RANKS_ANEW
             needs.append(f"{key}: {what}. Add --correct to go ahead.")
     if needs and not options.dry_run:
         raise Rejected(*map(Problem, [*preview, *needs]))
@@ -279,13 +274,8 @@ def _save_visibility(
     notes = [f"Leak audit: {line}" for line in leaks]
     if held and wanted != Visibility.DRAFT:
         if dataset.visibility != Visibility.DRAFT:
-            raise Rejected(
-                *map(Problem, [*notes, "published: Add --publish to hand out lists that give labels away."])
-            )
-        return [
-            *notes,
-            "It stays a draft, as its lists give labels away. To hand them out anyway, add --publish.",
-        ]
+            raise Rejected(*map(Problem, [*notes, NEEDS_PUBLISH]))
+        return [*notes, STAYS_A_DRAFT]
     if wanted != dataset.visibility:
         publish(dataset, actor, wanted)
     return notes + ["It is a draft, until the file says `published = true`."] * (wanted == Visibility.DRAFT)

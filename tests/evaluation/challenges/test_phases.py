@@ -132,6 +132,7 @@ def test_protocol_that_is_turned_open_takes_uploads_again(ages):
 def test_page_shows_the_timeline_the_time_left_and_what_to_do(ages):
     ages.set("approval", True)
     ages.set("phases.development.closes", timezone.now() + 3.1 * DAY)
+    ages.set("phases.final.opens", timezone.now() + 2.1 * DAY)
     ages.apply()
     world = ages.world
 
@@ -139,7 +140,7 @@ def test_page_shows_the_timeline_the_time_left_and_what_to_do(ages):
         return world.browser(user).get("/datasets/ages/").text.replace("\xa0", " ")
 
     assert "3 days, 2 hours left" in page()
-    assert "opens in 23 hours" in page()
+    assert "opens in 2 days, 2 hours" in page()
     assert "to take part" in page()
     assert "by approval" in page(world.user("ada"))
     world.score("ada", ages["dev"])

@@ -31,6 +31,8 @@ def errors(**causes: str) -> dict[int, OpenApiResponse]:
         "e400": "A field is wrong.",
         "e401": "The token is wrong or missing.",
         "e404": NOT_FOUND,
+        "e411": "The body has no Content-Length.",
+        "e413": "The body is too large.",
         "e503": "The database or the file storage is out of reach. Try again.",
     }
     return {int(code[1:]): OpenApiResponse(Error, cause) for code, cause in (common | causes).items()}

@@ -89,7 +89,6 @@ def _enter(dataset: Dataset, user: User, body: dict[str, Any]) -> None:
         **errors(
             e403="The rules do not allow it.",
             e409="The terms have changed.",
-            e411="The body has no Content-Length.",
             e415="Send JSON or a form.",
         ),
     },

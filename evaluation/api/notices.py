@@ -70,7 +70,6 @@ def _reply(user: User, dataset: str, role: str, accept: bool) -> None:
         200: InvitationSerializer(many=True),
         **errors(
             e409="You compete in that dataset.",
-            e411="The body has no Content-Length.",
             e415="Send JSON or a form.",
         ),
     },

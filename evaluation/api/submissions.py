@@ -45,7 +45,6 @@ UPLOAD_ANSWERS = {
     **errors(
         e403="You are not entered, or the protocol is closed.",
         e409="The Idempotency-Key was used for another upload.",
-        e411="The body has no Content-Length.",
         e413="The file is over the protocol's `upload_bytes`.",
         e415="The body is not multipart.",
         e429="Over a quota or the upload rate. See Retry-After.",

@@ -21,11 +21,13 @@ dataset.values = ["open", "sealed"]
 protocol.values = ["view2"]
 submission.values = {ids}
 username.values = ["team1", "team2", "olga"]
+phase.values = ["main"]
 number.values = [1, 2, 3]
 
 [parameters]
 "path.dataset" = {{ dictionary = "dataset", probability = 0.9 }}
 "path.protocol" = {{ dictionary = "protocol", probability = 0.9 }}
+"path.phase" = {{ dictionary = "phase", probability = 0.9 }}
 "path.id" = {{ dictionary = "submission", probability = 0.9 }}
 "path.username" = {{ dictionary = "username", probability = 0.7 }}
 "body.username" = {{ dictionary = "username", probability = 0.7 }}

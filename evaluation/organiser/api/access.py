@@ -83,8 +83,6 @@ def refusals(**causes: str) -> dict[int, OpenApiResponse]:
     common = {
         "e403": "The rules do not allow it now.",
         "e404": "There is no such thing, or you do not organise this dataset.",
-        "e411": "The body has no Content-Length.",
-        "e413": "The body is too long.",
         "e415": "Send JSON or a form.",
     }
     return errors(**common | causes)

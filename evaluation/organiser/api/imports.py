@@ -67,7 +67,6 @@ def _form_of(name: str, form: type[FilesForm]) -> dict[str, Any]:
 STARTED = {
     202: ImportSerializer,
     **refusals(
-        e411="The body has no Content-Length.",
         e413="The files are too large.",
         e415="The body is not multipart.",
     ),

@@ -19,7 +19,7 @@ def test_server_gives_the_local_result_for_data_in_memory(client, pairs, scores)
     by_id = dict(zip(ids, -scores, strict=True))
     for answers in (-scores, by_id, pd.Series(by_id).sort_values(), pd.DataFrame({"id": ids, "d": -scores})):
         result = client.submit("lfw/view2", answers, name="Mine", polarity="distance")
-        assert result.metrics == pairs.score(scores).metrics
+        assert result.metrics == pairs.score(-scores, polarity="distance").metrics
     first = client.submit("lfw/view2", scores, name="Another")
     assert (first.rank, result.rank) == (1, None)
     assert repr(first).endswith(f"Rank 1\n{client.url}/submissions/{first.id}/")

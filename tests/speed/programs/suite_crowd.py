@@ -24,7 +24,8 @@ def add_copies(protocol, users):
     from leaderboard.boards.board import COMPARED_ROWS
 
     found = StoredResult.objects.filter(truth=protocol.truth).select_related("submission")
-    originals = list(found.order_by("sort_key"))
+    # By skill, not by value: a lab must copy the same method on every list.
+    originals = list(found.order_by("-submission__name"))
     teams = Team.objects.bulk_create(Team(dataset=protocol.dataset, name=user.username) for user in users)
     submissions, results = [], []
     for number, (user, team) in enumerate(zip(users, teams, strict=True)):

@@ -1,6 +1,7 @@
 """Truth versions: making one, storing its files, and what must hold before a protocol takes it."""
 
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from itertools import chain
 
@@ -21,19 +22,24 @@ LARGEST_SAMPLE = 5_000_000
 
 def own_name(dataset: Dataset, content: bytes) -> str:
     """A name for a stored file. No two datasets share one, so deleting a dataset can delete its files."""
-    return hashlib.sha256(dataset.key.encode() + content).hexdigest()
+    sha = hashlib.sha256(dataset.key.encode())
+    sha.update(content)
+    return sha.hexdigest()
 
 
 def new_version(truth: Truth, *, sealed: bool, primary: str) -> TruthVersion:
     """The unsaved row, without its files. The audit is slow, so call it outside a transaction."""
-    _require_no_nul(truth)
     audit = None
-    if sealed:
-        from facebench.sealing.audit import audit as audit_list
+    # The audit leaves a core free.
+    with ThreadPoolExecutor(1) as pool:
+        checked, digest = pool.submit(_require_no_nul, truth), pool.submit(lambda: truth.digest)
+        if sealed:
+            from facebench.sealing.audit import audit as audit_list
 
-        audit = asdict(audit_list(truth))
+            audit = asdict(audit_list(truth))
+    checked.result()
     return TruthVersion(
-        digest=truth.digest,
+        digest=digest.result(),
         sealed=sealed,
         primary=primary,
         trials=truth.table.height,

@@ -126,10 +126,10 @@ def _rankable(truth: Truth) -> list[str]:
 
 def _lack(rows: pl.DataFrame, whole: pl.DataFrame) -> str | None:
     # Folds of one rating each, such as one subject's age, have no correlation to lose.
-    if any(part["label"].n_unique() < 2 for part in rows_by_fold(whole).values()):
+    if any(_constant(part["label"].to_numpy()) for part in rows_by_fold(whole).values()):
         return None
     for where, part in rows_by_fold(rows).items():
-        if part["label"].n_unique() < 2:
+        if _constant(part["label"].to_numpy()):
             return f"only one rating{where}, and a correlation needs two different ones"
     return None
 

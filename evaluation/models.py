@@ -62,9 +62,7 @@ ENTERED = UPHELD & Q(contest_entry__isnull=False)
 
 
 def _teams_of(user: User) -> models.QuerySet[Entrant, Any]:
-    """A dataset's baselines belong to all its organisers."""
-    baselines = Team.objects.filter(for_baselines=True, dataset__organisers=user).values("id")
-    return Entrant.objects.filter(user=user, approved=True).values("team").union(baselines, all=True)
+    return Entrant.objects.filter(user=user, approved=True).values("team")
 
 
 class Submissions(models.QuerySet["Submission"]):
@@ -80,7 +78,9 @@ class Submissions(models.QuerySet["Submission"]):
         return self.filter(Q(upload=None) | Q(upload=models.F("id")))
 
     def owned_by(self, user: User) -> Self:
-        return self.filter(team__in=_teams_of(user))
+        """A dataset's baselines belong to all its organisers."""
+        baselines = Team.objects.filter(for_baselines=True, dataset__organisers=user).values("id")
+        return self.filter(team__in=_teams_of(user).union(baselines, all=True))
 
     def history_of(self, user: User) -> Self:
         return self.visible_to(user).owned_by(user).filter(check_only=False).order_by("-created_at")
@@ -231,7 +231,7 @@ class Submission(models.Model):
     def is_owned_by(self, viewer: Viewer) -> bool:
         if self.baseline:
             return self.protocol.dataset.is_organised_by(viewer)
-        return viewer.is_authenticated and self.team.members.filter(user=viewer, approved=True).exists()
+        return viewer.is_authenticated and _teams_of(viewer).filter(team=self.team_id).exists()
 
 
 class ContestEntry(models.Model):

@@ -14,7 +14,7 @@ from tests.servers import FACEBENCH, Redis, Site, Worker, find_program
 from tests.speed.inputs import IJBC_PAIRS
 from tests.speed.programs.embedding_peers import grid_accuracy
 from tests.speed.rows import at_most, faster, megabytes, require_same, unmeasured, values_of
-from tests.speed.timing import call, process, program, self_timed, timed
+from tests.speed.timing import call, in_turns, process, program, self_timed, timed
 
 # The peers round to float32, which moves a few pairs across a threshold.
 FLOAT32 = 1e-3
@@ -47,10 +47,8 @@ def training_loop(folder, random, share, inputs):
     subjects = np.arange(2 * len(same))
     subjects[1::2] -= same
     matrix = vectors(random, subjects, 512, 2)
-    ours, theirs = (
-        call(partial(lfw.score_embeddings, matrix), 21),
-        call(partial(grid_accuracy, matrix, same), 3),
-    )
+    score, grids = partial(lfw.score_embeddings, matrix), partial(grid_accuracy, matrix, same)
+    ours, theirs = in_turns(partial(call, score, 5), partial(timed, grids), rounds=7)
     require_same(ours.result.scalars(), {"accuracy": theirs.result}, tolerance=5e-3)
     yield faster("LFW from 12,000 x 512 in memory, with intervals", ours.seconds, "grids", theirs.seconds, 50)
 

@@ -52,9 +52,15 @@ class Case:
         return self.predictions("scores.csv", self.scores)
 
     @cached_property
+    def _truth_csv(self):
+        return self.write("truth.csv", self.table.write_csv)
+
+    def run_usual(self, repeats=1):
+        return program("usual", self._truth_csv, self.file, repeats=repeats)
+
+    @cached_property
     def usual(self):
-        truth = self.write("truth.csv", self.table.write_csv)
-        return program("usual", truth, self.file, repeats=5 if self.lists else 1)
+        return self.run_usual(5 if self.lists else 1)
 
     def predictions(self, name, scores):
         rows = pl.DataFrame({"id": self.table["id"], "score": scores})

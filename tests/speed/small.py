@@ -12,7 +12,7 @@ from tests.servers import FACEBENCH
 from tests.speed.programs.scoring import points
 from tests.speed.programs.usual import pair_values
 from tests.speed.rows import at_most, faster, require_same, values_of
-from tests.speed.timing import call, process
+from tests.speed.timing import call, in_turns, process
 
 DRAWS = 1000
 
@@ -30,19 +30,17 @@ def rows(inputs):
     yield from _python_api(lfw)
 
     for case, goal in (lfw, 3), (scut, None):
-        ours = process(FACEBENCH, "score", *case.source, case.file, "--json", repeats=9)
-        require_same(values_of(ours.printed), case.usual.printed)
+        score = partial(process, FACEBENCH, "score", *case.source, case.file, "--json")
+        ours, theirs = in_turns(score, case.run_usual, rounds=9)
+        require_same(values_of(ours.printed), theirs.printed)
         work = f"`facebench score` on {case.title} as a whole process"
-        yield faster(work, ours.seconds, "script", case.usual.seconds, goal)
+        yield faster(work, ours.seconds, "script", theirs.seconds, goal)
 
 
 def _python_api(lfw):
-    stack = process(sys.executable, "-c", "import pandas, sklearn.metrics", repeats=5)
-    for work, code in (
-        ("`import facebench`", "import facebench"),
-        ("The same, with all that `load` and `score` use", "from facebench import load"),
-    ):
-        ours = process(sys.executable, "-c", code, repeats=9)
+    codes = "import pandas, sklearn.metrics", "import facebench", "from facebench import load"
+    stack, bare, whole = in_turns(*(partial(process, sys.executable, "-c", code) for code in codes), rounds=9)
+    for work, ours in ("`import facebench`", bare), ("The same, with all that `load` and `score` use", whole):
         yield at_most(work, ours.seconds, "pandas and `sklearn.metrics`", stack.seconds, 0.3)
     protocol = facebench.load(*lfw.source)
     theirs = call(partial(pair_values, lfw.labels, lfw.scores, lfw.table["fold"].to_numpy()), 21)

@@ -38,6 +38,11 @@ def call(work, repeats):
     return median(timed(work) for _ in range(repeats))
 
 
+def in_turns(*sides, rounds):
+    """The median of each side's `Timed`. They take turns, as a machine's speed drifts within seconds."""
+    return list(map(median, zip(*([side() for side in sides] for _ in range(rounds)), strict=True)))
+
+
 def process(*command, repeats=1, env=None):
     """With what it printed, and its peak memory."""
 

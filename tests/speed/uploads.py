@@ -6,7 +6,7 @@ from itertools import count
 
 from tests.servers import Redis, Site, find_program
 from tests.speed.rows import faster, require_same, unmeasured, values_of
-from tests.speed.timing import call
+from tests.speed.timing import call, in_turns
 
 POLL_SECONDS = 0.01
 UNLIMITED = "1000000/hour"
@@ -54,13 +54,18 @@ def checked_then_ranked(client, browser, protocol, content):
     return submission
 
 
+def _beside_script(work, upload, case, goal):
+    ours, theirs = in_turns(partial(call, upload, 5), case.run_usual, rounds=7)
+    require_same(values_of(ours.result["result"]), theirs.printed)
+    return faster(work, ours.seconds, "script", theirs.seconds, goal)
+
+
 def _check_row(site, client, protocol, case):
     with site.client() as browser:
         browser.get("/account/login/")
         post_form(browser, "/account/login/", login="speed", password=site.user["password"])
-        ours = call(partial(checked_then_ranked, client, browser, protocol, case.file.read_bytes()), 21)
-    require_same(values_of(ours.result["result"]), case.usual.printed)
-    return faster(f"Check, then submit it, {case.title}", ours.seconds, "script", case.usual.seconds, 2.5)
+        upload = partial(checked_then_ranked, client, browser, protocol, case.file.read_bytes())
+        return _beside_script(f"Check, then submit it, {case.title}", upload, case, 2.5)
 
 
 def rows(inputs):
@@ -76,9 +81,7 @@ def _rows(inputs, worker, **settings):
     with serving(inputs.folder / worker, **settings) as (site, client):
         for case in inputs.lfw, inputs.scut:
             protocol = import_case(site, case)
-            ours = call(partial(ranked, client, protocol, case.file.read_bytes()), 21)
-            require_same(values_of(ours.result["result"]), case.usual.printed)
-            work = f"Upload to ranked, {case.title}, {worker}"
-            yield faster(work, ours.seconds, "script", case.usual.seconds, 5)
+            upload = partial(ranked, client, protocol, case.file.read_bytes())
+            yield _beside_script(f"Upload to ranked, {case.title}, {worker}", upload, case, 5)
             if case is inputs.lfw and not settings:
                 yield _check_row(site, client, protocol, case)

@@ -175,24 +175,26 @@ def _check_repeats(matrix: Array, repeats: Ints, firsts: Ints, names: pl.Series)
 
 def _by_order(matrix: Array, trials: Trials, dataset_images: Callable[[], pl.Series] | None) -> Vectors:
     height, width = matrix.shape
+    images = names_of(trials) if _names_images(trials) else None
+    by_pair = task_of(trials.brief).matches_pairs and not trials.sealed and trials.images is None
+    if images and height == len(images.known):
+        return Vectors(matrix, np.arange(height), images, notes=("Took the rows to follow images.csv.",))
+    if by_pair and height == 2 * trials.table.height:
+        return Vectors(matrix, np.arange(height), None, notes=("Took the rows to be two for each pair.",))
     heights = {}
-    if _names_images(trials):
-        images = names_of(trials)
-        if height == len(images.known):
-            return Vectors(matrix, np.arange(height), images, notes=("Took the rows to follow images.csv.",))
+    if images:
+        # Last, as it lists the images of every protocol.
+        everyone = dataset_images() if dataset_images else images.known
+        if height == len(everyone):
+            rows = Names(everyone).find(images.known)
+            return Vectors(matrix, rows, images, notes=("Took the rows to follow the dataset's images.csv.",))
         # A server's images.csv is the dataset's. Only a package has a shorter one.
-        issued = dataset_images() if dataset_images and not trials.brief.embeddings_only else images.known
-        heights[len(issued)] = EACH_IMAGE
-    if task_of(trials.brief).matches_pairs and not trials.sealed and trials.images is None:
-        if height == 2 * trials.table.height:
-            return Vectors(matrix, np.arange(height), None, notes=("Took the rows to be two for each pair.",))
+        heights[len(images.known if trials.brief.embeddings_only else everyone)] = EACH_IMAGE
+    if by_pair:
         heights[2 * trials.table.height] = "two for each pair"
-    if dataset_images and _names_images(trials) and len(everyone := dataset_images()) == height:
-        rows = Names(everyone).find(images.known)
-        return Vectors(matrix, rows, images, notes=("Took the rows to follow the dataset's images.csv.",))
-    if width in heights or (_names_images(trials) and width == len(names_of(trials).known)):
+    if width in heights or (images and width == len(images.known)):
         raise Rejected(Problem(TRANSPOSED))
-    raise unnamed_rows(height, heights, ADD_NAMES if _names_images(trials) else "Keep the list's order.")
+    raise unnamed_rows(height, heights, ADD_NAMES if images else "Keep the list's order.")
 
 
 def unnamed_rows(height: int, heights: dict[int, str], remedy: str = ADD_NAMES) -> Uncovered:

@@ -118,7 +118,7 @@ def _groupings(
     by_row = np.add.reduce([np.sign(by_node)[nodes] for nodes in links.nodes])
     if joint is not None:
         yield joint[first], by_row
-    connected = _components([links], size)[first]
+    connected = _components([links], size)[first] if len(links.nodes) > 1 else first
     if by_row.any():
         yield connected, by_row
     yield connected, silent

@@ -1,6 +1,7 @@
 """A sealed import beside an open one, drawing pairs, and the losses of a quality study."""
 
 from functools import partial
+from itertools import count
 
 import numpy as np
 import polars as pl
@@ -8,9 +9,10 @@ from PIL import Image
 
 from tests.servers import FACEBENCH, Site
 from tests.speed.rows import alone, at_most
-from tests.speed.timing import process, self_timed
+from tests.speed.timing import in_turns, process, self_timed
 
 SUBJECTS, IMAGES_EACH, STUDIED_PAIRS = 5000, 10, 80
+_numbers = count()
 
 
 def rows(inputs):
@@ -20,12 +22,16 @@ def rows(inputs):
     for task, table in {"regression": _ratings, "verification": _pairs}.items():
         ids = "trial-" + pl.int_range(size, eager=True).cast(pl.String)
         table(size, random).with_columns(id=ids).write_csv(path := folder / f"{task}.csv")
-        run = partial(self_timed, "importing", path, task, env=site.env)
-        opened, sealed = run(f"open-{task}"), run(f"sealed-{task}", "sealed")
+        run = partial(_importing, site, path, task)
+        opened, sealed = in_turns(run, partial(run, "sealed"), rounds=5)
         assert opened.result == sealed.result == size
         yield at_most(f"Sealed import of {size:,} trials, {task}", sealed.seconds, "open", opened.seconds, 10)
     yield _drawing(folder)
     yield from _study(folder, random)
+
+
+def _importing(site, path, task, *sealed):
+    return self_timed("importing", path, task, f"dataset-{next(_numbers)}", *sealed, env=site.env)
 
 
 def _ratings(size, random):

@@ -166,7 +166,7 @@ def _check_long_jobs(site, client, pairs, comparison):
         "SELECT action FROM benchmark_auditentry entry JOIN benchmark_dataset dataset "
         f"ON dataset.id = entry.dataset_id WHERE slug = '{pairs.slug}' AND action LIKE 'verification:%'"
     )
-    assert sorted(action.split()[1] for (action,) in log) == ["corrected,", "imported,"], log
+    assert sorted(action.split()[1].rstrip(",") for (action,) in log) == ["corrected", "imported"], log
     aucs = [pairs.auc(side) for side in (0, 1)]
     for row in (rows := client.board(pairs.protocol)["results"]):
         assert math.isclose(row["metrics"]["auc"]["value"], aucs[int(row["name"][-1])], abs_tol=1e-9)

@@ -18,8 +18,8 @@ import tomli_w
 from PIL import Image
 
 import facebench
-from tests.formats import test_format_1 as format_1
-from tests.formats.test_format_1 import DATASETS, ORGANISER, RECORD, assert_lasted
+from tests.formats.answers import READERS, assert_lasted, differences, digest, read_boards, read_protocols
+from tests.formats.restored import BACKUP, DATASETS, METRICS_TOKEN, ORGANISER, RECORD, TWO_SETTINGS, Restored
 from tests.servers import Site, wait_for
 
 TOKEN = RECORD["accounts"][ORGANISER]["token"]
@@ -50,15 +50,15 @@ def copy_rows(source, url):
 def home(request, tmp_path_factory):
     """PostgreSQL gets the rows in the schema of format 1, so that every later migration runs on them."""
     url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else ""
-    settings = {"DATABASE_URL": url, "METRICS_TOKEN": format_1.METRICS_TOKEN}
+    settings = {"DATABASE_URL": url, "METRICS_TOKEN": METRICS_TOKEN}
     site = Site(tmp_path_factory.mktemp("format-1"), "--processes", 1, **settings)
-    with zipfile.ZipFile(format_1.BACKUP) as backup:
+    with zipfile.ZipFile(BACKUP) as backup:
         backup.extractall(site.home)
     if url:
         subprocess.run([sys.executable, "-c", FORMAT_1_SCHEMA], env=site.env, cwd=site.home, check=True)
         copy_rows(site.home / "facebench.sqlite3", url)
     with site, ExitStack() as stack:
-        home = format_1.Restored(site, stack)
+        home = Restored(site, stack)
         wait_for(home.is_idle, 300, pause=0.2)
         assert site.query("SELECT id FROM evaluation_job") == []
         yield home
@@ -76,12 +76,12 @@ def apply(home, folder, text, **options):
 
 
 def recorded(part):
-    return {key: each for key, each in RECORD["answers"][part].items() if key != format_1.TWO_SETTINGS}
+    return {key: each for key, each in RECORD["answers"][part].items() if key != TWO_SETTINGS}
 
 
 @pytest.mark.parametrize("part", ["protocols", "boards", "slots_and_grants", "exports"])
 def test_contests_keep_their_rules_and_boards(home, part):
-    assert_lasted(recorded(part), format_1.READERS[part](home))
+    assert_lasted(recorded(part), READERS[part](home))
 
 
 def test_each_protocol_is_in_one_phase_with_its_dates_and_quotas(home):
@@ -147,7 +147,7 @@ def test_release_writes_each_phases_lists_as_they_were_issued_with_their_images(
             RECORD["answers"]["protocols"][f"{slug}/{protocol}"]["files"],
         )
         lists = {path.relative_to(package).as_posix(): path.read_bytes() for path in package.rglob("*.csv")}
-        assert {name: format_1.digest(content) for name, content in lists.items()} == {
+        assert {name: digest(content) for name, content in lists.items()} == {
             f"{protocol}/{name.removeprefix('materials/')}": digest for name, digest in files.items()
         }
         tables = [pl.read_csv(content) for content in lists.values()]
@@ -188,8 +188,8 @@ def test_correction_keeps_the_issued_lists_and_undoing_it_gives_the_recorded_boa
     def correct(rows):
         rows.write_csv(tmp_path / "truth.csv")
         changes = apply(home, tmp_path, tomli_w.dumps(file), correct=True)
-        assert_lasted(recorded("protocols")[protocol], format_1.read_protocols(home)[protocol])
-        return changes, format_1.read_boards(home)[protocol]
+        assert_lasted(recorded("protocols")[protocol], read_protocols(home)[protocol])
+        return changes, read_boards(home)[protocol]
 
     assert correct(table)[0] == []
     mended = pl.col("split").is_not_null() & (pl.int_range(pl.len()) < 20)
@@ -203,7 +203,7 @@ def test_correction_keeps_the_issued_lists_and_undoing_it_gives_the_recorded_boa
         changed = {"label": pl.when(mended).then(11 - pl.col("label")).otherwise("label")}
     (change,), boards = correct(table.with_columns(**changed))
     assert f"{table.select(mended.sum()).item()} labels changed, 0 of" in change
-    assert list(format_1.differences(recorded("boards")[protocol], boards))
+    assert list(differences(recorded("boards")[protocol], boards))
     (change,), boards = correct(table)
     assert "went back to" in change
     assert_lasted(recorded("boards")[protocol], boards)

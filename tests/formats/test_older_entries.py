@@ -4,7 +4,7 @@ import sqlite3
 import zipfile
 from contextlib import closing
 
-from tests.formats.test_format_1 import BACKUP, ORGANISER, RECORD
+from tests.formats.restored import BACKUP, ORGANISER, RECORD
 from tests.servers import Site
 
 DATABASE = "facebench.sqlite3"
